@@ -56,6 +56,15 @@ const JOBS = [
     figures: { wall: 'wall, s', cpu: 'CPU, s' },
   },
   {
+    // Playwright cannot drive a stock Firefox, so its side still runs in Chromium.
+    name: '30 tests, one worker, Mendwright in Firefox',
+    commands: [
+      ['env', 'MENDWRIGHT_ENGINE=firefox', ...mendwrightCommand('todo', 1)],
+      playwrightCommand('todo', 1),
+    ],
+    figures: { wall: 'wall, s', cpu: 'CPU, s' },
+  },
+  {
     name: '30 tests, two workers',
     commands: bothCommands('todo', 2),
     figures: { memory: 'peak memory, MB' },

@@ -20,6 +20,7 @@ const ARGUMENTS: &[(&str, Reader)] = &[
     ("heal", heal),
     ("retries", count),
     ("trace", text),
+    ("engine", text),
     ("isolation", text),
     ("browser_args", list),
     ("sandbox", flag),

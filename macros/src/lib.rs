@@ -21,6 +21,7 @@ use proc_macro::TokenStream;
 /// | `heal` | `"on"`, `"strict"`, `"off"`, `true` or `false` |
 /// | `retries` | `2`; a pass on a later try is reported as flaky |
 /// | `trace` | `"always"`, `"on-trouble"` or `"never"` |
+/// | `engine` | `"firefox"` or `"chromium"` |
 /// | `isolation` | `"process"`, for a browser of its own |
 /// | `browser_args`, `sandbox` | `["--use-fake-device-for-media-stream"]`, `false` |
 /// | `device`, `locale`, `timezone_id`, `user_agent` | `"Pixel 7"`, `"de-DE"`, `"Asia/Tokyo"` |

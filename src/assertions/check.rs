@@ -348,7 +348,7 @@ fn observe_errors(
         allowed.iter().any(|allowed| TextComparison::PartOfText.holds(allowed, error))
     };
     page.context().page_errors().mark_expected(page.id(), &is_allowed);
-    let mut errors = driver::page::distinct_errors(page);
+    let mut errors = driver::page::distinct_errors(page)?;
     errors.retain(|error| !is_allowed(error));
     // An uncaught error fails the test at its end, unless it is marked as read. A failure of this
     // assertion lists the errors, so they count as read. The negated assertion only says that there

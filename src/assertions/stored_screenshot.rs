@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use super::screenshot_comparison::{ScreenshotComparison, StableFrame, Tolerance};
 use super::snapshot_names::with_suffix;
+use crate::config::Engine;
 use crate::driver::ScreenshotOptions;
 use crate::error::{Error, ErrorKind, Result};
 use crate::image::Image;
@@ -29,7 +30,7 @@ const SYSTEMS: [&str; 6] = ["linux", "macos", "windows", "freebsd", "netbsd", "o
 pub(crate) struct StoredScreenshot {
     /// The `snapshots` folder beside the test's source file.
     folder: PathBuf,
-    /// The name that insta is given, which ends in the operating system.
+    /// The name that insta is given, which ends in the engine and the operating system.
     name: String,
     pub path: PathBuf,
     /// `None` if no screenshot is stored yet.
@@ -47,7 +48,7 @@ impl StoredScreenshot {
             .unwrap_or(&scope.test.info.package_dir)
             .join("snapshots");
         mark_as_referenced_on_all_systems(&folder, name)?;
-        let name = name_on(std::env::consts::OS, name);
+        let name = name_on(scope.settings().engine(), std::env::consts::OS, name);
         let path = folder.join(stored_file(&name) + ".png");
         let png = std::fs::read(&path).ok();
         Ok(Self { folder, name, path, png, site })
@@ -115,8 +116,13 @@ impl StoredScreenshot {
     }
 }
 
-/// Returns the name that insta is given for a screenshot on an operating system.
-fn name_on(system: &str, name: &str) -> String {
+/// Returns the name that insta is given for a screenshot in an engine on an operating system.
+/// The name for Chromium, the default engine, does not mention the engine.
+fn name_on(engine: Engine, system: &str, name: &str) -> String {
+    let name = match engine {
+        Engine::Chromium => name.to_owned(),
+        _ => format!("{name}-{}", engine.name()),
+    };
     // Dots are replaced, because insta takes what follows the first dot for the extension.
     shortened(&file_stem(&format!("{name}-{system}")).replace('.', "_"), LONGEST_NAME)
 }
@@ -126,17 +132,23 @@ fn stored_file(name: &str) -> String {
     with_suffix(name).replace(['/', '\\'], "__") + ".snap"
 }
 
-/// Lists this screenshot's files for all operating systems in insta's file of references. `cargo
-/// insta test --unreferenced` deletes or rejects each snapshot that is not listed there, and insta
-/// itself lists only the file for this operating system.
+/// Lists this screenshot's files for all engines and operating systems in insta's file of
+/// references. `cargo insta test --unreferenced` deletes or rejects each snapshot that is not
+/// listed there, and insta itself lists only the file for this run.
 fn mark_as_referenced_on_all_systems(folder: &Path, name: &str) -> Result {
     let Some(references) = std::env::var_os("INSTA_SNAPSHOT_REFERENCES_FILE") else {
         return Ok(());
     };
-    let line = |system| format!("{}\n", folder.join(stored_file(&name_on(system, name))).display());
+    let mut lines = String::new();
+    for engine in Engine::ALL {
+        for system in SYSTEMS {
+            let file = folder.join(stored_file(&name_on(engine, system, name)));
+            lines += &format!("{}\n", file.display());
+        }
+    }
     let mut file = std::fs::File::options().create(true).append(true).open(references)?;
     // All lines go in one write, since other tests append to the file too.
-    Ok(file.write_all(SYSTEMS.map(line).concat().as_bytes())?)
+    Ok(file.write_all(lines.as_bytes())?)
 }
 
 /// Has insta assert the image, and returns whether that has passed. insta's own settings decide

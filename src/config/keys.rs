@@ -9,7 +9,7 @@ use std::path::Path;
 
 use super::Isolation;
 use super::settings::{ActionKind, HealMode, MemoryMode, Settings, TraceMode};
-use super::values::{Value, closest_spelling};
+use super::values::{Value, ValueResult, closest_spelling};
 use super::web_server::WebServer;
 use super::{ColorScheme, Engine, ModelApi, browser_args};
 
@@ -100,7 +100,7 @@ const SETTERS: &[(&str, Setter)] = &[
     ("web_server.command", |s, v, b| {
         v.non_empty_text().map(|v| set_each(s, b, |w| w.command = v.clone()))
     }),
-    ("engine", |s, v, _| Engine::parse(v).map(|v| s.engine = Some(v))),
+    ("engine", |s, v, _| engine(v).map(|v| s.engine = Some(v))),
     ("browser", |s, v, base| v.program(base).map(|v| s.browser = Some(v))),
     ("browser_args", |s, v, _| browser_args::parse(v).map(|v| s.browser_args = v)),
     ("sandbox", |s, v, _| v.boolean().map(|v| s.sandbox = Some(v))),
@@ -219,4 +219,11 @@ pub(super) fn unknown(key: &str) -> String {
     let is_in_a_table = key.ends_with(&format!(".{nearest}"));
     let advice = if is_in_a_table { ", above the first [table] header" } else { "" };
     format!("unknown setting `{key}`; did you mean `{nearest}`{advice}?")
+}
+
+fn engine(value: &Value) -> ValueResult<Engine> {
+    if ["webkit", "safari"].contains(&value.text()?.to_lowercase().as_str()) {
+        return Err("WebKit is not supported; the engines are `chromium` and `firefox`".into());
+    }
+    value.one_of(&Engine::ALL.map(|engine| (engine.name(), engine)))
 }

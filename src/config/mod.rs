@@ -10,7 +10,6 @@
 mod ai;
 mod browser_args;
 mod devices;
-mod engine;
 mod environment;
 mod file;
 mod keys;
@@ -28,13 +27,12 @@ mod tests;
 use std::path::{Path, PathBuf};
 
 pub(crate) use ai::{AiSettings, ModelApi};
-pub(crate) use engine::Engine;
 pub(crate) use origins::OriginPattern;
 pub use profile::ColorScheme;
 pub(crate) use profile::{ContextSettings, check_geolocation, check_header};
 pub(crate) use recipients::encryptor;
 pub(crate) use settings::{
-    ActionKind, HealMode, Isolation, MemoryMode, RetrySettings, Settings, SettingsError,
+    ActionKind, Engine, HealMode, Isolation, MemoryMode, RetrySettings, Settings, SettingsError,
     SettleSettings, TraceMode, ViewportSize,
 };
 pub(crate) use values::{LONGEST_WAIT, Value};

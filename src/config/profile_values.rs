@@ -59,7 +59,7 @@ impl Value {
         }
     }
 
-    /// Parses a list of permissions, and returns their names in the Chrome DevTools Protocol.
+    /// Parses a list of permissions, and returns their names in the web's Permissions API.
     pub(crate) fn permissions(&self) -> ValueResult<Vec<&'static str>> {
         let choices = Vec::from_iter(PERMISSIONS.iter().map(|name| (*name, *name)));
         let permission = |name: &str| Self::Text(name.to_owned()).one_of(&choices);

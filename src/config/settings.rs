@@ -5,13 +5,14 @@
 //! screenshots and other details that the report shows for a test.
 
 use std::collections::HashMap;
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use regex::Regex;
 use url::Url;
 
-use super::{AiSettings, ContextSettings, Engine, WebServer};
+use super::{AiSettings, ContextSettings, WebServer};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Settings {
@@ -350,4 +351,44 @@ pub(crate) struct SettingsError {
     /// A file and line, an environment variable's name, or the code that gave the setting.
     pub(super) place: String,
     pub(super) problem: String,
+}
+
+/// The browser engines that tests can run in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Engine {
+    /// Chrome, Chromium and Edge.
+    Chromium,
+    Firefox,
+}
+
+impl Engine {
+    pub const ALL: [Self; 2] = [Self::Chromium, Self::Firefox];
+
+    /// Returns the engine's name as the `engine` setting spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Chromium => "chromium",
+            Self::Firefox => "firefox",
+        }
+    }
+
+    /// Returns the engine of a browser's program, or `None` if the file's name does not show it.
+    fn of_program(program: &Path) -> Option<Self> {
+        let name = program.file_name()?.to_string_lossy().to_lowercase();
+        if name.contains("firefox") {
+            return Some(Self::Firefox);
+        }
+        let is_chromium =
+            ["chrom", "edge", "headless_shell"].iter().any(|part| name.contains(part));
+        is_chromium.then_some(Self::Chromium)
+    }
+}
+
+impl fmt::Display for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Chromium => "Chromium",
+            Self::Firefox => "Firefox",
+        })
+    }
 }

@@ -196,13 +196,15 @@ pub(crate) async fn set_media_type(
 }
 
 async fn change_media(page: &BrowserPage, change: &(dyn Fn(&mut MediaRule) + Sync)) -> Attempt<()> {
-    let media = {
-        let mut rules = page.rules();
-        let media = rules.display_mut().media.get_or_insert(MediaRule::of(page.settings()));
-        change(media);
-        *media
-    };
-    change_display(page, Rule::Media(media)).await
+    let before = page.rules().display_mut().media;
+    let mut media = before.unwrap_or(MediaRule::of(page.settings()));
+    change(&mut media);
+    page.rules().display_mut().media = Some(media);
+    let outcome = change_display(page, Rule::Media(media)).await;
+    if matches!(outcome, Err(Obstacle::Fatal(ErrorKind::Unsupported, _))) {
+        page.rules().display_mut().media = before;
+    }
+    outcome
 }
 
 /// Declares a change of the display, and waits for the next animation frame, in which the page's

@@ -51,6 +51,10 @@ const IGNORED_HEADER_PREFIXES: [&str; 17] = [
     "user-agent",
 ];
 
+/// The headers that describe the connection. Firefox lists them with a request and Chromium does
+/// not, so they are left out of a shape too.
+const CONNECTION_HEADERS: [&str; 5] = ["alt-used", "connection", "host", "proxy-connection", "te"];
+
 /// A value that looks random is ignored only if its field's name contains one of these words. In
 /// any other field it must equal the value from the earlier run, unless it is typed text, a secret,
 /// an id in the page's address, the present time or a long fraction such as `0.83920174655`. A word
@@ -112,7 +116,8 @@ pub(crate) fn shape_of(
     fields.extend(url.query_pairs().map(|(name, value)| (format!("?{name}"), value.into_owned())));
     let is_compared = |name: &str| {
         name == "hx-trigger-name"
-            || !IGNORED_HEADER_PREFIXES.iter().any(|start| name.starts_with(start))
+            || !(IGNORED_HEADER_PREFIXES.iter().any(|start| name.starts_with(start))
+                || CONNECTION_HEADERS.contains(&name))
     };
     let headers = request.headers.iter().filter(|(name, _)| is_compared(name));
     fields.extend(headers.map(|(name, value)| (format!("header.{name}"), value.clone())));

@@ -45,8 +45,8 @@ pub(super) struct LeasedBrowser {
     pub lease: Arc<Lease>,
 }
 
-/// Returns the name of the lease file for browsers with this program and these launch options in this
-/// nextest run. Returns `None` outside nextest.
+/// Returns the name of the lease file for browsers with this program and these launch options in
+/// this nextest run. Returns `None` outside nextest.
 pub(super) fn file_name(program: &Path, options: &[String]) -> Option<String> {
     let run_id = std::env::var("NEXTEST_RUN_ID").ok()?;
     let key = format!("{run_id} {} {} {options:?}", parent_id(), program.display());
@@ -145,7 +145,7 @@ fn spawn(
         writes: OwnedFd::from(browser_writes).into(),
     };
     let browser = startup.command(&folder, &ends)?.spawn()?;
-    let role = LinkRole::First { ends, group: browser.id() };
+    let role = LinkRole::Starter { ends, group: browser.id(), is_shared: true };
     shell.arg(parent_id().to_string()).arg(&lease.path).arg(browser.id().to_string());
     shell.stderr(folder.into_lock());
     reap_in_background(browser);

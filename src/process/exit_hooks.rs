@@ -75,14 +75,17 @@ extern "C" fn run_cleanup_shells() {
         let all = SLOTS.iter().map(|slot| (slot.process_id.load(SeqCst), slot.pipe.load(SeqCst)));
         all.filter(|&(process_id, pipe)| process_id != NO_PROCESS && pipe != NO_PIPE)
     };
-    for (_, pipe) in registered() {
+    let start_shell = |pipe| {
         // SAFETY: the pipe is open while it is in a slot.
         let pipe = unsafe { BorrowedFd::borrow_raw(pipe) };
         // Each cleanup script reads at most two lines before it begins its work, so two empty lines
         // start any of them.
         let _ = rustix::io::write(pipe, b"\n\n");
-    }
-    for (process_id, _) in registered() {
+    };
+    registered().for_each(|(_, pipe)| start_shell(pipe));
+    for (process_id, pipe) in registered() {
+        // Other threads are still running tests, and may have registered this shell just now.
+        start_shell(pipe);
         let _ = waitpid(Pid::from_raw(process_id), WaitOptions::empty());
     }
 }

@@ -11,8 +11,6 @@ mod interface;
 mod launch;
 mod local;
 
-#[cfg(test)]
-pub(crate) use cdp::Connection as CdpConnection;
 pub use cdp::browser::{PINNED_VERSION, PinnedBrowser};
 pub use interface::MouseButton;
 pub(crate) use interface::*;
@@ -24,3 +22,15 @@ pub(crate) use local::{
     BrowserEnds, BrowserFolder, BrowserLink, BrowserResources, LinkRole, Pipes, Startup,
     browser_folders,
 };
+
+/// For the fuzz tests: valid messages of a protocol, and a function that has a new connection
+/// receive a message and returns whether the connection is still open.
+#[cfg(test)]
+type MessageSamples = (&'static [&'static str], fn(&[u8]) -> bool);
+
+#[cfg(test)]
+pub(crate) const MESSAGE_SAMPLES: &[MessageSamples] = &[
+    (cdp::SAMPLE_MESSAGES, cdp::survives),
+    #[cfg(feature = "firefox")]
+    (bidi::SAMPLE_MESSAGES, bidi::survives),
+];

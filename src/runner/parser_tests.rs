@@ -12,7 +12,7 @@ use crate::dom::{Clause, Css, Selector, SelectorPart};
 use crate::driver::Chord;
 use crate::heal;
 use crate::memory::MemoryFile;
-use crate::protocol::CdpConnection;
+use crate::protocol;
 
 #[path = "../../tests/damage/mod.rs"]
 mod damage;
@@ -77,15 +77,9 @@ fn damaged_answers_of_models_and_browsers_cause_no_panic() {
     fuzz(&[advice, appearance], 2000, |text| {
         StepAdvice::read(text).is_ok() | AppearanceAnswer::read(text).is_ok()
     });
-    let messages = [
-        r#"{"id":1,"result":{"a":"\ud83d"}}"#,
-        r#"{"method":"Target.attachedToTarget","params":{"sessionId":"s"}}"#,
-    ];
-    fuzz(&messages, 2000, |text| {
-        let (connection, _) = CdpConnection::new();
-        connection.receive(text.as_bytes());
-        connection.is_open()
-    });
+    for (messages, receive) in protocol::MESSAGE_SAMPLES {
+        fuzz(messages, 2000, |text| receive(text.as_bytes()));
+    }
 }
 
 #[test]

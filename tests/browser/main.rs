@@ -5,6 +5,7 @@ mod actions;
 mod ai;
 mod assertions;
 mod contexts;
+mod engines;
 mod failures;
 mod fixture_cases;
 mod healing;

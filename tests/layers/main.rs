@@ -1,6 +1,7 @@
 //! Holds the source to the layout in `docs/architecture.md`.
 
 mod output;
+mod protocols;
 mod source_tree;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -30,12 +30,13 @@ const FILES_THAT_WRITE: &[&str] = &[
     // the list of secrets that the other tests of a run must mask too.
     "api/context/storage_state.rs",
     "server/output.rs",
-    // These write no text of a page: only locks, numbers, paths and the logs of processes.
+    // These write no text of a page: only locks, numbers, paths, preferences and processes' logs.
     "ai/call_count.rs",
     "assertions/stored_screenshot.rs",
     "pool/lease.rs",
     "process/temp_folders.rs",
-    "protocol/cdp/browser/launch.rs",
+    "protocol/bidi/browser/profile.rs",
+    "protocol/local/startup.rs",
     "record/output/process_file.rs",
     "runner/queue.rs",
     "server/command.rs",
@@ -43,7 +44,8 @@ const FILES_THAT_WRITE: &[&str] = &[
     "session/endless_work.rs",
 ];
 
-/// Returns the files under `folder` whose code, outside comments and unit tests, has one of `calls`.
+/// Returns the files under `folder` whose code, outside comments and unit tests, has one of
+/// `calls`.
 fn files_that_call(folder: &Path, calls: &[&str]) -> Vec<String> {
     let has_call = |line: &str| {
         !line.trim_start().starts_with("//") && calls.iter().any(|call| line.contains(call))

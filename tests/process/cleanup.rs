@@ -79,18 +79,26 @@ fn assert_all_end(processes: &[Process]) {
 /// An empty `MENDWRIGHT_BROWSER` counts as unset, so Mendwright looks for a browser by itself.
 const DEFAULT_BROWSER: &str = "";
 
-/// Returns the command of an installed full browser, as opposed to the headless shell.
+/// Returns the command of an installed full Chromium, as opposed to the headless shell.
 fn full_browser() -> &'static str {
-    let names = ["chromium", "google-chrome", "chromium-browser"];
+    first_installed(&["chromium", "google-chrome", "chromium-browser"])
+}
+
+/// Returns the command of Firefox. As `MENDWRIGHT_BROWSER`, it also chooses the engine.
+fn firefox() -> &'static str {
+    first_installed(&["firefox", "firefox-esr"])
+}
+
+fn first_installed(names: &[&'static str]) -> &'static str {
     let is_installed =
-        |name: &&str| std::process::Command::new(name).arg("--version").output().is_ok();
-    names.into_iter().find(is_installed).expect("a full browser; scripts/test installs one")
+        |name: &&&str| std::process::Command::new(name).arg("--version").output().is_ok();
+    names.iter().find(is_installed).expect("a browser, which scripts/test installs")
 }
 
 #[rstest]
 fn a_run_that_ends_leaves_nothing(
     #[values("pass", "panic", "exit")] ending: &str,
-    #[values(DEFAULT_BROWSER, full_browser())] browser: &str,
+    #[values(DEFAULT_BROWSER, full_browser(), firefox())] browser: &str,
 ) {
     let (mut run, processes) = start_run(browser);
     run.send_line(ending);
@@ -110,17 +118,32 @@ fn a_run_that_is_interrupted_leaves_nothing(#[values(libc::SIGINT, libc::SIGTERM
     assert_all_end(&processes);
 }
 
-#[test]
-fn a_run_that_is_killed_leaves_nothing() {
-    let (mut run, processes) = start_run(DEFAULT_BROWSER);
+/// The other threads go on starting browsers while the signal is being handled.
+#[rstest]
+fn a_run_that_is_interrupted_while_browsers_start_ends(
+    #[values(DEFAULT_BROWSER, firefox())] browser: &str,
+) {
+    let subject = Subject::new("--test-threads 4 one_of_many").env("MENDWRIGHT_BROWSER", browser);
+    let mut run = subject.settings("isolation = 'process'").start();
+    run.wait_for_output("... ok");
+    signal(run.child.id() as i32, libc::SIGTERM);
+    eventually("the run ends", || run.child.try_wait().unwrap().is_some());
+    eventually("every process ends", || started_by(&run).is_empty());
+}
+
+#[rstest]
+fn a_run_that_is_killed_leaves_nothing(#[values(DEFAULT_BROWSER, firefox())] browser: &str) {
+    let (mut run, processes) = start_run(browser);
     run.child.kill().unwrap();
     assert_all_end(&processes);
     assert!(run.temp_files().is_empty());
 }
 
-#[test]
-fn without_the_cleanup_process_the_browser_still_ends_and_the_next_run_removes_its_folder() {
-    let (mut run, processes) = start_run(DEFAULT_BROWSER);
+#[rstest]
+fn without_the_cleanup_process_the_browser_still_ends_and_the_next_run_removes_its_folder(
+    #[values(DEFAULT_BROWSER, firefox())] browser: &str,
+) {
+    let (mut run, processes) = start_run(browser);
     signal(
         processes.iter().find(|process| process.command.contains("mendwright-cleanup")).unwrap().id,
         libc::SIGKILL,
@@ -132,9 +155,13 @@ fn without_the_cleanup_process_the_browser_still_ends_and_the_next_run_removes_i
     assert!(run.temp_files().is_empty());
 }
 
-#[test]
-fn a_browser_that_dies_fails_its_test_and_is_replaced() {
-    let mut run = Subject::new("--test-threads 1 ends_as_stdin_says passes").start();
+#[rstest]
+fn a_browser_that_dies_fails_its_test_and_is_replaced(
+    #[values(DEFAULT_BROWSER, firefox())] browser: &str,
+) {
+    let mut run = Subject::new("--test-threads 1 ends_as_stdin_says passes")
+        .env("MENDWRIGHT_BROWSER", browser)
+        .start();
     run.wait_for_output("ready");
     signal(browser_among(&started_by(&run)), libc::SIGKILL);
     run.send_line("step");
@@ -145,9 +172,12 @@ fn a_browser_that_dies_fails_its_test_and_is_replaced() {
     assert!(run.temp_files().is_empty());
 }
 
-#[test]
-fn a_browser_that_is_frozen_fails_its_test_and_is_replaced() {
-    let subject = Subject::new("--test-threads 1 ends_as_stdin_says passes");
+#[rstest]
+fn a_browser_that_is_frozen_fails_its_test_and_is_replaced(
+    #[values(DEFAULT_BROWSER, firefox())] browser: &str,
+) {
+    let subject = Subject::new("--test-threads 1 ends_as_stdin_says passes")
+        .env("MENDWRIGHT_BROWSER", browser);
     let mut run = subject.settings("timeout = '2s'\npool.health_timeout = '1s'").start();
     run.wait_for_output("ready");
     let processes = started_by(&run);
@@ -160,12 +190,33 @@ fn a_browser_that_is_frozen_fails_its_test_and_is_replaced() {
     assert_all_end(&processes);
 }
 
+#[rstest]
+fn a_tab_that_crashes_fails_its_test_and_no_other(
+    #[values(DEFAULT_BROWSER, firefox())] browser: &str,
+) {
+    let subject = Subject::new("--test-threads 1 ends_as_stdin_says passes");
+    let mut run = subject.env("MENDWRIGHT_BROWSER", browser).start();
+    run.wait_for_output("ready");
+    for process in started_by(&run) {
+        let arguments = Vec::from_iter(process.command.split(['\0', ' ']));
+        if arguments.contains(&"--type=renderer") || arguments.contains(&"tab") {
+            signal(process.id, libc::SIGKILL);
+        }
+    }
+    run.send_line("step");
+    run.finish();
+    for words in ["crashed", "1 passed; 1 failed"] {
+        assert!(run.printed.contains(words), "{}", run.printed);
+    }
+}
+
 /// Starts an imitated nextest run with the shell command `first` as its first test, and returns
 /// when that has ended. The run starts its second test when it gets a line on stdin.
-fn between_tests(first: &str) -> (RunningSubject, Vec<Process>) {
+fn between_tests(browser: &str, first: &str) -> (RunningSubject, Vec<Process>) {
     let script = format!(r#"{first}; echo between; read -r _; "$0" passes; echo after; read -r _"#);
     let mut run = Subject::like_nextest(&script)
         .env("NEXTEST_TEST_THREADS", "1")
+        .env("MENDWRIGHT_BROWSER", browser)
         .settings("pool.health_timeout = '1s'")
         .start();
     run.wait_for_output("between");
@@ -174,18 +225,22 @@ fn between_tests(first: &str) -> (RunningSubject, Vec<Process>) {
     (run, processes)
 }
 
-#[test]
-fn a_browser_that_is_kept_between_tests_ends_when_nextest_is_killed() {
-    let (mut run, processes) = between_tests(r#""$0" passes"#);
+#[rstest]
+fn a_browser_that_is_kept_between_tests_ends_when_nextest_is_killed(
+    #[values(DEFAULT_BROWSER, firefox())] browser: &str,
+) {
+    let (mut run, processes) = between_tests(browser, r#""$0" passes"#);
     run.child.kill().unwrap();
     run.child.wait().unwrap();
     assert_all_end(&processes);
     assert!(run.temp_files().is_empty());
 }
 
-#[test]
-fn a_browser_that_is_kept_between_tests_ends_with_its_cleanup_process() {
-    let (run, processes) = between_tests(r#""$0" passes"#);
+#[rstest]
+fn a_browser_that_is_kept_between_tests_ends_with_its_cleanup_process(
+    #[values(DEFAULT_BROWSER, firefox())] browser: &str,
+) {
+    let (run, processes) = between_tests(browser, r#""$0" passes"#);
     let is_cleanup_process = |process: &&Process| {
         process.command.contains("mendwright-cleanup") && process.command.contains("lease-")
     };
@@ -201,8 +256,9 @@ fn a_browser_that_is_kept_between_tests_ends_with_its_cleanup_process() {
 fn a_browser_that_may_be_broken_is_not_reused_by_the_next_test(
     #[case] first: &str,
     #[case] sent: i32,
+    #[values(DEFAULT_BROWSER, firefox())] browser: &str,
 ) {
-    let (mut run, processes) = between_tests(first);
+    let (mut run, processes) = between_tests(browser, first);
     signal(browser_among(&processes), sent);
     run.printed.clear();
     run.send_line("");
@@ -212,15 +268,19 @@ fn a_browser_that_may_be_broken_is_not_reused_by_the_next_test(
 }
 
 fn is_browser(process: &Process) -> bool {
-    process.command.contains("--remote-debugging-pipe") && !process.command.contains("--type=")
+    process.command.contains("--remote-debugging-p") && !is_browser_helper(process)
+}
+
+/// Returns whether a browser has started this process, for example to draw a page.
+fn is_browser_helper(process: &Process) -> bool {
+    ["--type=", "-contentproc"].iter().any(|argument| process.command.contains(argument))
 }
 
 /// Returns the id of the browser's main process, which is recognised by its helper processes.
 /// Arguments do not identify it, since a wrapper script has the same ones, and neither does the
 /// order of ids, since they wrap around.
 fn browser_among(processes: &[Process]) -> i32 {
-    let has_helpers = |id| {
-        processes.iter().any(|process| process.parent == id && process.command.contains("--type="))
-    };
+    let has_helpers =
+        |id| processes.iter().any(|process| process.parent == id && is_browser_helper(process));
     processes.iter().find(|process| is_browser(process) && has_helpers(process.id)).unwrap().id
 }

@@ -55,11 +55,14 @@ impl Drop for Display {
     }
 }
 
-#[test]
-fn the_flag_opens_a_window_that_pauses_and_highlights() {
+#[rstest::rstest]
+fn the_flag_opens_a_window_that_pauses_and_highlights(
+    #[values("chromium", "firefox")] engine: &str,
+) {
     let display = Display::start();
     let mut run = display
         .subject(Subject::new("--headful is_shown_in_a_window --exact"))
+        .env("MENDWRIGHT_ENGINE", engine)
         .env("MENDWRIGHT_SLOW_MO", "3s")
         .start();
     run.wait_for_output("paused at tests/subjects/main.rs:");

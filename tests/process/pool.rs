@@ -8,6 +8,7 @@ use serde_json::Value;
 use crate::subject::{Subject, eventually, files_in};
 
 /// One run of one test. The times are in milliseconds.
+#[derive(Clone)]
 struct RecordedTry {
     start: u64,
     end: u64,
@@ -76,6 +77,25 @@ fn a_browser_is_shared_until_it_is_retired(
         (tries.len(), BTreeSet::from_iter(tries.iter().map(|test| &test.browser_id)).len()),
         (3, browsers)
     );
+}
+
+/// A Firefox serves one test at a time, and is then used again.
+#[rstest::rstest]
+fn tests_that_run_at_once_have_a_firefox_each(#[values("cargo", "nextest")] runner: &str) {
+    let subject = match runner {
+        "cargo" => Subject::new("--test-threads 2 one_of_many::a_1_0"),
+        _ => Subject::like_nextest(
+            r#"for n in 1 2; do (for n in 1 2 3 4; do "$0" passes; done) & done; wait"#,
+        ),
+    };
+    let subject = subject.env("NEXTEST_TEST_THREADS", "2");
+    let tries = tries_of(subject.settings("engine = 'firefox'\npool.concurrency = 2"));
+    let browsers = BTreeSet::from_iter(tries.iter().map(|test| test.browser_id.clone()));
+    assert_eq!((tries.len(), browsers.len()), (8, 2));
+    for browser in browsers {
+        let in_browser = tries.iter().filter(|test| test.browser_id == browser);
+        assert_eq!(most_at_once(&Vec::from_iter(in_browser.cloned())), 1);
+    }
 }
 
 #[test]

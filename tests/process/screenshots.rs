@@ -71,6 +71,20 @@ fn a_screenshot_is_stored_compared_and_updated_through_insta() {
 }
 
 #[test]
+fn each_engine_has_its_own_screenshot() {
+    let package = tempfile::tempdir().unwrap();
+    let (package, stored) = (package.path(), package.path().join("snapshots"));
+    let (firefox, update) = (("MENDWRIGHT_ENGINE", "firefox"), ("INSTA_UPDATE", "always"));
+    run(package, &[update], true, "1 passed");
+    run(package, &[firefox, ("STYLE", "width: 20px"), update], true, "1 passed");
+    let of_firefox = "subjects__has_a_screenshot-square-firefox-linux.snap.png";
+    assert!(names_in(&stored).iter().any(|name| name == of_firefox));
+
+    run(package, &[], true, "1 passed");
+    run(package, &[firefox], false, "different in 100 pixels");
+}
+
+#[test]
 fn a_stored_screenshot_does_not_depend_on_a_secret() {
     let package = tempfile::tempdir().unwrap();
     let subject = |key| {

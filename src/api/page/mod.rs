@@ -175,7 +175,8 @@ impl Page {
         Evaluate::new(&self.scope, None, script.as_ref())
     }
 
-    /// Sends a DevTools protocol command to the page, for what Mendwright has no method for.
+    /// Sends a DevTools protocol command to the page, for what Mendwright has no method for. In
+    /// Firefox, it fails with [`ErrorKind::Unsupported`](crate::ErrorKind::Unsupported).
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;

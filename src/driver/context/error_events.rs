@@ -15,9 +15,11 @@ use crate::protocol::{ConsoleEvent, ConsoleSource, RequestFailure, StackFrame};
 
 /// The beginnings of what the browser says when it has postponed a resize callback, or skipped the
 /// animation of a view transition. The browser reports these as errors, though the page works.
-const BROWSER_NOTICES: [&str; 3] = [
+const BROWSER_NOTICES: [&str; 5] = [
     "ResizeObserver loop",
+    "AbortError: Skipped ViewTransition",
     "AbortError: Transition was skipped",
+    "InvalidStateError: Skipped ViewTransition",
     "InvalidStateError: Transition was aborted",
 ];
 

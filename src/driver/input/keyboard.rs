@@ -37,8 +37,8 @@ impl<'a> PageKeyboard<'a> {
         await_handled(self.0.in_browser().perform(events)).await
     }
 
-    /// Inserts text at the caret, with no key events. The focus must be in `document`, or in a frame
-    /// within it.
+    /// Inserts text at the caret, with no key events. The focus must be in `document`, or in a
+    /// frame within it.
     pub async fn insert_text(self, document: &ScriptContext, text: &str) -> Attempt<()> {
         await_handled(self.0.in_browser().insert_text(&document.frame, text)).await
     }

@@ -65,8 +65,8 @@ pub(in crate::driver) struct RequestIndex(
 );
 
 impl RequestIndex {
-    /// Applies a change of the request with this id, and returns the requests and responses that the
-    /// change has added.
+    /// Applies a change of the request with this id, and returns the requests and responses that
+    /// the change has added.
     pub fn apply_change(&mut self, id: &str, change: RequestChange) -> Vec<NetworkEvent> {
         let known = self.0.get(id).and_then(|(request, _)| request.upgrade());
         let record_response = |head: ResponseHead| {

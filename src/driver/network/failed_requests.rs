@@ -92,8 +92,8 @@ impl FailedRequests {
         }
     }
 
-    /// Notes that the browser has refused to send a `fetch`. That counts as a failure which the test
-    /// has not caused.
+    /// Notes that the browser has refused to send a `fetch`. That counts as a failure which the
+    /// test has not caused.
     pub fn note_refused_fetch(&mut self) {
         self.failed_otherwise_at = Some(Instant::now());
     }

@@ -10,8 +10,8 @@
 //! and is judged by the browser. Mendwright answers the probe itself, so only the probe's preflight
 //! is ever sent.
 //!
-//! None of this is needed in Firefox, which sends a preflight only after the request itself has been
-//! let through.
+//! None of this is needed in Firefox, which sends a preflight only after the request itself has
+//! been let through.
 
 use std::pin::pin;
 use std::sync::Arc;

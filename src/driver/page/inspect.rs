@@ -30,13 +30,16 @@ pub(crate) fn diagnostics(scope: &Scope) -> PageDiagnostics {
 }
 
 /// Returns each console error of the page once, followed by those of the context's shared workers
-/// and service workers.
-pub(crate) fn distinct_errors(page: &BrowserPage) -> Vec<String> {
+/// and service workers. Fails if the browser hides the errors of such a worker.
+pub(crate) fn distinct_errors(page: &BrowserPage) -> Attempt<Vec<String>> {
+    if let Some(error) = page.context().in_browser().console_unsupported_error() {
+        return Err(error.into());
+    }
     let mut errors = page.console().distinct_errors();
     if let Some(workers) = page.context().workers() {
         errors.extend(workers.console().distinct_errors());
     }
-    errors
+    Ok(errors)
 }
 
 /// Returns what the page's scripts have sent because of the last input, such as a click.

@@ -176,6 +176,14 @@ async fn collect_once(
             }
             pending.append(report);
         }
+        let reported = page.in_browser().await_request_reports();
+        match tokio::time::timeout(ANSWER_TIME, reported).await {
+            Ok(outcome) => outcome?,
+            Err(_) => {
+                let what = "the browser's report of the page's requests";
+                pending.work.push(Work::new("request reports", WorkKind::HungScript, what));
+            }
+        }
     }
     workers::reset_age_of_active_registrations(page, &mut pending.work);
     pending.work.extend(pending_navigations(page));

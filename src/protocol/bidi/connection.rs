@@ -16,9 +16,14 @@ use crate::protocol::interface::json::{id_after, parse_message, text_at};
 use crate::protocol::interface::{LARGEST_MESSAGE, ProtocolError, Reply};
 use crate::sync::lock;
 
-/// Parts of the messages with which Firefox fails a command whose document has gone meanwhile.
-const DOCUMENT_GONE: [&str; 3] =
-    ["destroyed before query", "AbortError", "DiscardedBrowsingContext"];
+/// Parts of the messages with which Firefox fails a command whose document has gone meanwhile. The
+/// last is for a tab that has crashed, which shows a page of the browser's main process.
+const DOCUMENT_GONE: [&str; 4] = [
+    "destroyed before query",
+    "AbortError",
+    "DiscardedBrowsingContext",
+    "not supported for parent process",
+];
 
 pub(super) type Outcome = Result<Value, ProtocolError>;
 
@@ -29,19 +34,26 @@ pub(super) fn unsupported(feature: impl Into<String>) -> ProtocolError {
 
 /// Receives the browser's events, in order. Its methods must not block.
 pub(super) trait EventHandler: Send + Sync {
-    /// Returns the method and the parameters of a command whose result is needed to handle an event.
-    /// The event, and all later messages, wait for that result. So the browser must be able to give
-    /// it at once.
-    fn question_about(&self, method: &str, params: &Value) -> Option<(&'static str, Value)>;
+    /// Returns the method and the parameters of a command whose result is needed to handle an
+    /// event. The event, and all later messages, wait for that result. So the browser must be able
+    /// to give it at once.
+    fn command_needed_for(&self, method: &str, params: &Value) -> Option<(&'static str, Value)>;
 
-    /// `answer` is the result of the command from `question_about`, or null.
+    /// `answer` is the result of the command from `command_needed_for`, or null.
     fn on_event(&self, method: &str, params: &Value, answer: &Value);
 
     fn on_disconnect(&self);
 }
 
+/// Something that the transport has to send to the browser.
+pub(super) enum Outgoing {
+    Command(String),
+    /// See [`Connection::acknowledge`].
+    Acknowledgement,
+}
+
 pub(super) struct Connection {
-    outgoing: Sender<String>,
+    outgoing: Sender<Outgoing>,
     calls: Mutex<Calls>,
     handler: OnceLock<Weak<dyn EventHandler>>,
 }
@@ -63,7 +75,7 @@ struct PendingCall {
 impl Connection {
     /// Makes a connection without a transport. The caller sends the commands in the returned queue
     /// to the browser, and passes the browser's messages to an [`Inbox`].
-    pub fn new(last_call_id: u64) -> (Arc<Self>, Receiver<String>) {
+    pub fn new(last_call_id: u64) -> (Arc<Self>, Receiver<Outgoing>) {
         let (outgoing, queue) = channel();
         let calls = Calls {
             last_id: last_call_id,
@@ -120,14 +132,22 @@ impl Connection {
             let id = calls.last_id;
             calls.pending.insert(id, PendingCall { page: page.map(str::to_owned), on_reply });
             // If the transport is broken, its reading side notices that and fails the call.
-            let _ = self
-                .outgoing
-                .send(format!(r#"{{"id":{id},"method":"{method}","params":{params}}}"#));
+            let command = format!(r#"{{"id":{id},"method":"{method}","params":{params}}}"#);
+            let _ = self.outgoing.send(Outgoing::Command(command));
             return Some(id);
         };
         drop(calls);
         on_reply(Err(error));
         None
+    }
+
+    /// Lets the browser send its next message at once.
+    ///
+    /// Firefox's socket holds a small message back until TCP has acknowledged the one before, and
+    /// the system delays an acknowledgement by 40 ms or more unless there is data to send with it.
+    /// So the transport sends some data that means nothing.
+    pub fn acknowledge(&self) {
+        let _ = self.outgoing.send(Outgoing::Acknowledgement);
     }
 
     /// Fails the pending and the later commands for a page.
@@ -193,30 +213,30 @@ enum Message {
 /// The reading thread's side of a connection.
 pub(super) struct Inbox {
     connection: Arc<Connection>,
-    /// The id of the command that `EventHandler::question_about` has asked for. The first of the
-    /// `waiting` messages is the event that needs its result.
-    question: Option<u64>,
+    /// The id of the command that `EventHandler::command_needed_for` has asked for. The first of
+    /// the `waiting` messages is the event that needs its result.
+    awaited_command: Option<u64>,
     waiting: VecDeque<Message>,
 }
 
 impl Inbox {
     pub fn new(connection: Arc<Connection>) -> Self {
-        Self { connection, question: None, waiting: VecDeque::new() }
+        Self { connection, awaited_command: None, waiting: VecDeque::new() }
     }
 
     /// Handles one message from the browser.
     pub fn receive(&mut self, bytes: &[u8]) {
         let mut answer = None;
         match decode(bytes) {
-            Some(Message::Reply { id, outcome }) if Some(id) == self.question => {
+            Some(Message::Reply { id, outcome }) if Some(id) == self.awaited_command => {
                 self.connection.complete_call(id, Ok(Value::Null));
-                self.question = None;
+                self.awaited_command = None;
                 answer = Some(outcome.unwrap_or_default());
             }
             Some(message) => self.waiting.push_back(message),
             None => {}
         }
-        while self.question.is_none()
+        while self.awaited_command.is_none()
             && let Some(message) = self.waiting.pop_front()
         {
             self.handle(message, answer.take());
@@ -230,11 +250,11 @@ impl Inbox {
         };
         let Some(handler) = self.connection.handler() else { return };
         if answer.is_none()
-            && let Some((question, details)) = handler.question_about(&method, &params)
+            && let Some((command, details)) = handler.command_needed_for(&method, &params)
         {
-            self.question =
-                self.connection.send(None, question, &details.to_string(), Box::new(drop));
-            if self.question.is_some() {
+            self.awaited_command =
+                self.connection.send(None, command, &details.to_string(), Box::new(drop));
+            if self.awaited_command.is_some() {
                 return self.waiting.push_front(Message::Event { method, params });
             }
         }
@@ -288,12 +308,12 @@ mod tests {
 
     use super::*;
 
-    /// Lists the events that it gets, and asks a question about the event `needs.answer`.
+    /// Lists the events that it gets, and needs a command for the event `needs.answer`.
     #[derive(Default)]
     struct Recorder(Mutex<Vec<String>>);
 
     impl EventHandler for Recorder {
-        fn question_about(&self, method: &str, _: &Value) -> Option<(&'static str, Value)> {
+        fn command_needed_for(&self, method: &str, _: &Value) -> Option<(&'static str, Value)> {
             (method == "needs.answer").then(|| ("question", json!({})))
         }
 

@@ -92,7 +92,8 @@ pub(super) fn actions_for(
                     json!({ "type": "scroll", "x": x, "y": y, "deltaX": right, "deltaY": down }),
                 )
             }
-            InputAction::CancelDrag => return Err(unsupported("HTML drag and drop")),
+            // During a drag, `drag.rs` handles this event. Otherwise there is nothing to cancel.
+            InputAction::CancelDrag => continue,
             InputAction::Tap => return Err(unsupported("a touch screen")),
         });
     }
@@ -108,6 +109,11 @@ pub(super) fn actions_for(
         }
     }
     Ok(Value::Array(sources))
+}
+
+pub(super) fn release_of_left_button() -> Value {
+    let release = json!({ "type": "pointerUp", "button": number_of(MouseButton::Left) });
+    json!([{ "type": DEVICES[MOUSE], "id": DEVICES[MOUSE], "actions": [release] }])
 }
 
 fn number_of(button: MouseButton) -> u8 {

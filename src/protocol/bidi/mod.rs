@@ -10,11 +10,27 @@
 mod browser;
 mod connection;
 mod context;
+mod drag;
 mod events;
 mod input;
+mod marker_request;
 mod network;
 mod page;
 mod realm;
 mod state;
 
 pub(super) use browser::FirefoxLauncher;
+
+#[cfg(test)]
+pub(super) const SAMPLE_MESSAGES: &[&str] = &[
+    r#"{"type":"success","id":1,"result":{"a":"\ud83d"}}"#,
+    r#"{"type":"event","method":"script.realmCreated","params":{"type":"a","owners":["b"]}}"#,
+    r#"{"type":"event","method":"network.beforeRequestSent","params":{"request":{"bodySize":1}}}"#,
+];
+
+#[cfg(test)]
+pub(super) fn survives(message: &[u8]) -> bool {
+    let registry = state::Registry::new(connection::Connection::new(0).0, String::new());
+    connection::Inbox::new(registry.connection.clone()).receive(message);
+    registry.connection.is_open()
+}

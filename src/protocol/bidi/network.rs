@@ -246,7 +246,8 @@ impl Paused for BidiPaused {
         done(self.connection.call_with_json(None, "network.provideResponse", &params))
     }
 
-    /// Firefox limits only documents that are known to have come from a public address.
+    /// Nothing has to be done. Firefox keeps a document from reaching the local network only if the
+    /// document has come from a public address, and a mocked one has no address.
     fn allow_local_network(&self) -> Reply<()> {
         ready(Ok(()))
     }

@@ -11,11 +11,12 @@ use super::input::actions_for;
 use super::network::network_error;
 use super::realm::local_value;
 use super::state::BidiPage;
+use super::{drag, marker_request};
 use crate::image::Image;
 use crate::protocol::interface::json::{screenshot_in, text_at};
 use crate::protocol::interface::{
-    InputEvent, NavigationStart, Page, ProtocolError, Realm, Reply, Rule, ScreenshotClip,
-    function_source, ready,
+    InputAction, InputEvent, NavigationStart, Page, ProtocolError, Realm, Reply, Rule,
+    ScreenshotClip, function_source, ready,
 };
 use crate::sync::lock;
 
@@ -33,16 +34,23 @@ impl Page for BidiPage {
         }
     }
 
+    /// The requests of shared workers and service workers reach the network in spite of any route,
+    /// and even while the context is offline. `allowed_hosts` stops only some of them.
     fn setup_error(&self) -> Option<ProtocolError> {
-        if !lock(&self.rules).interception.as_ref()?.has_routes {
-            return None;
-        }
-        let frames = lock(&self.registry.frames);
-        let own_frames = frames.values().filter(|frame| frame.page.id == self.id);
-        let mut realms = own_frames.filter_map(|frame| frame.isolated_realm.as_ref());
-        realms
-            .any(|realm| realm.has_service_worker.load(SeqCst))
-            .then(|| unsupported("a route for a page that a service worker controls"))
+        let context = self.context.upgrade()?;
+        let has_routes = lock(&self.rules).interception.as_ref().is_some_and(|it| it.has_routes);
+        let rule = if has_routes {
+            "a route"
+        } else if context.setup.allowed_hosts.is_some() {
+            "`allowed_hosts`"
+        } else {
+            lock(&context.rules).is_offline.then_some("going offline")?
+        };
+        context.unsupported_with_background_worker(rule)
+    }
+
+    fn await_request_reports(&self) -> Reply<()> {
+        marker_request::send(&self.registry)
     }
 
     /// Every document has the scripts from its start.
@@ -57,14 +65,15 @@ impl Page for BidiPage {
         if let Some(context) = self.context.upgrade() {
             permissions::grant_to_origin_of(&context, url);
         }
-        lock(&self.diverted_navigation).take();
+        lock(&self.navigation_without_document).take();
         // With `none`, Firefox answers once the new document has replaced the old one.
         let reply = self.call("browsingContext.navigate", json!({ "url": url, "wait": "none" }));
         let page = self.this.clone();
         Box::pin(async move {
             let reply = reply.await;
-            let diverted = page.upgrade().and_then(|page| lock(&page.diverted_navigation).take());
-            match (reply, diverted) {
+            let ended_early =
+                page.upgrade().and_then(|page| lock(&page.navigation_without_document).take());
+            match (reply, ended_early) {
                 (Ok(reply), Some((id, start))) if reply["navigation"] == id => Ok(start),
                 (Ok(reply), _) => Ok(NavigationStart::Document(text_at(&reply, "/navigation"))),
                 // The event for a failed request says more than the reply does.
@@ -86,8 +95,13 @@ impl Page for BidiPage {
         let reply = self.call("browsingContext.reload", json!({ "wait": "none" }));
         Box::pin(async move {
             match reply.await {
-                // The reload has started, and has failed. The frame's events say what became of it.
-                Err(ProtocolError::Refused(reason)) if reason.contains("NS_") => Ok(()),
+                // The reload has started, and has failed or been dismissed. The page's events say
+                // what became of it.
+                Err(ProtocolError::Refused(reason))
+                    if reason.contains("NS_") || reason.contains("Beforeunload") =>
+                {
+                    Ok(())
+                }
                 other => other.map(drop),
             }
         })
@@ -147,14 +161,12 @@ impl Page for BidiPage {
         if events.is_empty() {
             return ready(Ok(()));
         }
-        let mut knows_position = self.knows_mouse_position.load(SeqCst);
-        match actions_for(&events, &mut knows_position) {
-            Ok(actions) => {
-                self.knows_mouse_position.store(knows_position, SeqCst);
-                done(self.call("input.performActions", json!({ "actions": actions })))
-            }
-            Err(error) => ready(Err(error)),
+        if lock(&self.drag).is_some()
+            && let Some(page) = self.this.upgrade()
+        {
+            return Box::pin(async move { page.perform_during_drag(events).await });
         }
+        self.send_input(&events)
     }
 
     fn insert_text(&self, frame: &str, text: &str) -> Reply<()> {
@@ -173,9 +185,9 @@ impl Page for BidiPage {
         })
     }
 
-    /// Firefox fires the events of a drag that WebDriver has begun, but never its `drop`.
-    fn take_over_drag(&self, _: InputEvent) -> Reply<()> {
-        ready(Err(unsupported("HTML drag and drop")))
+    fn take_over_drag(&self, at: InputEvent) -> Reply<()> {
+        let Some(page) = self.this.upgrade() else { return ready(Err(ProtocolError::Detached)) };
+        Box::pin(async move { drag::take_over(&page, &at.state).await })
     }
 
     fn screenshot(&self, clip: Option<ScreenshotClip>) -> Reply<Vec<u8>> {
@@ -206,5 +218,30 @@ impl Page for BidiPage {
 
     fn send_cdp_command(&self, _: &str, _: Value) -> Reply<Value> {
         ready(Err(unsupported("`page.cdp()`")))
+    }
+}
+
+impl BidiPage {
+    fn send_input(&self, events: &[InputEvent]) -> Reply<()> {
+        let mut knows_position = self.knows_mouse_position.load(SeqCst);
+        match actions_for(events, &mut knows_position) {
+            Ok(actions) => {
+                self.knows_mouse_position.store(knows_position, SeqCst);
+                done(self.call("input.performActions", json!({ "actions": actions })))
+            }
+            Err(error) => ready(Err(error)),
+        }
+    }
+
+    async fn perform_during_drag(&self, events: Vec<InputEvent>) -> Result<(), ProtocolError> {
+        for event in events {
+            match event.action {
+                InputAction::Move => drag::move_to(self, &event.state).await?,
+                InputAction::Release { .. } => drag::end(self, &event.state, true).await?,
+                InputAction::CancelDrag => drag::end(self, &event.state, false).await?,
+                _ => self.send_input(&[event]).await?,
+            }
+        }
+        Ok(())
     }
 }

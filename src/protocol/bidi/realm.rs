@@ -1,13 +1,13 @@
 //! A realm in Firefox.
 //!
-//! A command can name a realm by its id, but Firefox then asks every document of the browser for its
-//! realms, which is slow and hangs if any page does. So commands name the realm's frame instead. To
-//! keep a call from reaching a later document of that frame, the call also names an object of the
-//! realm, called its anchor. In any other realm, Firefox refuses the call before it runs.
+//! A command can name a realm by its id, but Firefox then asks every document of the browser for
+//! its realms, which is slow and hangs if any page does. So commands name the realm's frame
+//! instead. To keep a call from reaching a later document of that frame, the call also names an
+//! object of the realm, called its anchor. In any other realm, Firefox refuses the call before it
+//! runs.
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use serde_json::{Value, json};
 
@@ -22,9 +22,12 @@ use crate::protocol::interface::{
 /// the element's document and need not be released, or else the handle of an object.
 const ELEMENT_PREFIX: &str = "element ";
 
-/// Draws an outline with an animation that has already ended, which changes no DOM.
+/// Tints and outlines an element with an animation that has already ended, which changes no DOM.
 const HIGHLIGHT: &str = "(_, element) => {
-    const look = { outline: '3px solid rgb(255 64 129 / 0.9)', outlineOffset: '1px' };
+    const look = {
+        outline: '2px solid rgb(255 64 129 / 0.9)',
+        boxShadow: 'inset 0 0 0 100vmax rgb(255 64 129 / 0.35)',
+    };
     globalThis.highlight = element.animate([look, look], { fill: 'forwards' });
 }";
 
@@ -37,8 +40,6 @@ pub(super) struct BidiRealm {
     is_isolated: bool,
     /// The handle of the anchor.
     anchor: Option<String>,
-    /// Whether a service worker controls the realm's document.
-    pub has_service_worker: AtomicBool,
 }
 
 impl BidiRealm {
@@ -57,12 +58,11 @@ impl BidiRealm {
             frame: frame.to_owned(),
             is_isolated,
             anchor: None,
-            has_service_worker: AtomicBool::new(false),
         }
     }
 
-    /// Turns a stand-in into the one realm with this id. `anchor` is an object of that realm, as the
-    /// browser has described it.
+    /// Turns a stand-in into the one realm with this id. `anchor` is an object of that realm, as
+    /// the browser has described it.
     pub fn anchored(self, id: String, anchor: &Value) -> Self {
         Self { id, anchor: Some(text_at(anchor, "/handle")), ..self }
     }

@@ -2,17 +2,20 @@
 //! so share this file.
 
 use std::collections::HashMap;
+use std::io::Write;
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use serde_json::Value;
 
-use super::connection::Connection;
+use super::connection::{Connection, unsupported};
 use super::network::OpenRequests;
 use super::realm::BidiRealm;
 use crate::protocol::interface::{
-    BrowserInfo, ContextSetup, DeclaredRules, Event, Listener, MediaRule, NavigationStart, Reply,
+    BrowserInfo, ContextSetup, DeclaredRules, Event, Listener, MediaRule, NavigationStart,
+    ProtocolError, Reply, ViewportPoint,
 };
 use crate::protocol::local::BrowserResources;
 use crate::sync::lock;
@@ -23,6 +26,9 @@ pub(super) struct FirefoxBrowser {
     pub media: MediaRule,
     pub registry: Arc<Registry>,
     pub resources: BrowserResources,
+    /// A pipe whose closing ends a browser that no other process will use. The mutex only makes the
+    /// field `Sync`.
+    pub _pipe_to_helper: Option<Mutex<Box<dyn Write + Send>>>,
 }
 
 /// Knows the browser's contexts and frames by the ids that its events use.
@@ -55,13 +61,17 @@ pub(super) struct BidiContext {
     /// Whether the browser has been told to pause every request.
     pub is_intercepting: AtomicBool,
     /// Held while a page is being created.
-    pub opening_turn: tokio::sync::Mutex<()>,
+    pub page_creation_lock: tokio::sync::Mutex<()>,
     /// Whether the page that is being created is one that the test must not see.
     pub opens_hidden_page: AtomicBool,
+    /// Whether a shared worker or a service worker has started while the context was open. Firefox
+    /// does not say which of a test's contexts such a worker belongs to, so it counts for them all.
+    pub has_background_worker: AtomicBool,
     pub permissions: Mutex<GrantedPermissions>,
     pub requests: Arc<OpenRequests>,
     pub downloads_folder: PathBuf,
-    /// The downloads that have not ended, oldest first: each one's id and URL.
+    /// The downloads that have not ended, oldest first: each one's id, and the key by which its
+    /// end is recognised.
     pub downloads: Mutex<Vec<(String, String)>>,
 }
 
@@ -92,9 +102,20 @@ pub(super) struct BidiPage {
     pub may_lack_focus: AtomicBool,
     /// Whether Firefox knows where the mouse is. It may forget that when the document is replaced.
     pub knows_mouse_position: AtomicBool,
-    /// The last navigation of the main frame that has not led to a document: its id, and what became
-    /// of it.
-    pub diverted_navigation: Mutex<Option<(String, NavigationStart)>>,
+    /// The last navigation of the main frame that has not led to a document: its id, and what
+    /// became of it.
+    pub navigation_without_document: Mutex<Option<(String, NavigationStart)>>,
+    pub drag: Mutex<Option<HtmlDrag>>,
+}
+
+/// An HTML drag that is under way.
+#[derive(Clone)]
+pub(super) struct HtmlDrag {
+    /// What is being dragged, as `js/drag.js` has described it.
+    pub data: Value,
+    pub source_frame: String,
+    /// The frame that the mouse is over, and the mouse's position in it.
+    pub over: (String, ViewportPoint),
 }
 
 pub(super) struct Frame {
@@ -105,11 +126,32 @@ pub(super) struct Frame {
     pub document: String,
     /// The id and the URL of the navigation that is under way.
     pub navigation: Option<(String, String)>,
+    /// Whether the document has asked to navigate away, and that has not been cancelled.
+    pub is_leaving: bool,
+    /// Whether the document has stopped loading, with or without a `load` event.
+    pub is_complete: bool,
     pub page_realm: Option<Arc<BidiRealm>>,
     pub isolated_realm: Option<Arc<BidiRealm>>,
     /// The unhandled rejections that the document has reported, and that the browser has not logged
-    /// yet: each one's id and message.
-    pub rejections: Vec<(String, String)>,
+    /// yet.
+    pub rejections: Vec<Rejection>,
+    /// The same for uncaught exceptions.
+    pub exceptions: Vec<Exception>,
+}
+
+pub(super) struct Exception {
+    /// The text that the browser's log will have.
+    pub text: String,
+    pub stack: String,
+}
+
+pub(super) struct Rejection {
+    pub id: String,
+    pub message: String,
+    /// The `stack` of the reason, if that is an `Error`.
+    pub stack: String,
+    /// Whether the page has handled the rejection meanwhile.
+    pub is_handled: bool,
 }
 
 impl Registry {
@@ -164,6 +206,13 @@ impl Registry {
 }
 
 impl BidiContext {
+    /// Returns the error that `feature` is not supported, if the context has had a shared worker or
+    /// a service worker. Firefox hides the requests and the console of such a worker.
+    pub fn unsupported_with_background_worker(&self, feature: &str) -> Option<ProtocolError> {
+        let feature = format!("{feature} in an app with a service worker or a shared worker");
+        self.has_background_worker.load(SeqCst).then(|| unsupported(feature))
+    }
+
     /// Passes an event to the context's listener. No lock may be held, since the listener may call
     /// back.
     pub fn emit(&self, page: Option<&str>, event: Event) {
@@ -211,9 +260,12 @@ impl Frame {
             parent,
             document: id.to_owned(),
             navigation: None,
+            is_leaving: false,
+            is_complete: false,
             page_realm: None,
             isolated_realm: None,
             rejections: Vec::new(),
+            exceptions: Vec::new(),
         }
     }
 

@@ -14,6 +14,7 @@ mod events;
 mod input;
 mod message;
 mod network;
+mod own_scripts;
 mod page;
 mod realm;
 mod router;
@@ -21,5 +22,18 @@ mod session;
 
 use chromiumoxide_cdp::cdp::browser_protocol as commands;
 use chromiumoxide_cdp::cdp::js_protocol::{debugger, runtime};
-pub(crate) use connection::Connection;
+use connection::Connection;
 use session::{Listener, PendingReply, Session};
+
+#[cfg(test)]
+pub(super) const SAMPLE_MESSAGES: &[&str] = &[
+    r#"{"id":1,"result":{"a":"\ud83d"}}"#,
+    r#"{"method":"Target.attachedToTarget","params":{"sessionId":"s"}}"#,
+];
+
+#[cfg(test)]
+pub(super) fn survives(message: &[u8]) -> bool {
+    let (connection, _) = Connection::new();
+    connection.receive(message);
+    connection.is_open()
+}

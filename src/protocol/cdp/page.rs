@@ -6,7 +6,7 @@ use super::commands::input::InsertTextParams;
 use super::commands::page::{self, CaptureScreenshotParams, NavigateParams, Viewport};
 use super::commands::target::CloseTargetParams;
 use super::context::state::CdpPage;
-use super::context::{emulation, rules, setup};
+use super::context::{emulation, rules};
 use super::network::network_error;
 use crate::protocol::interface::json::{screenshot_in, text_at};
 use crate::protocol::interface::{
@@ -40,7 +40,7 @@ impl Page for CdpPage {
     fn install_own_scripts(&self) -> Reply<()> {
         let Some(context) = self.context.upgrade() else { return ready(Ok(())) };
         let session = self.session.clone();
-        let replies = setup::send_own_scripts(&session, &context.setup.scripts, true);
+        let replies = super::own_scripts::send_own_scripts(&session, &context.setup.scripts, true);
         Box::pin(async move {
             for reply in replies {
                 // Installing also registers the scripts for later documents. The page's set-up has
@@ -50,6 +50,11 @@ impl Page for CdpPage {
             }
             Ok(())
         })
+    }
+
+    /// A page reports its requests itself, in order with its replies.
+    fn await_request_reports(&self) -> Reply<()> {
+        Box::pin(std::future::ready(Ok(())))
     }
 
     fn navigate(&self, url: &str, referer: Option<&str>) -> Reply<NavigationStart> {

@@ -47,6 +47,7 @@ pub(crate) struct ContextSetup {
 
 /// Mendwright's own scripts, which run before those of the app. The two for documents are long, and
 /// are sent often. So they are already escaped for use inside a JSON string.
+#[derive(Clone)]
 pub(crate) struct OwnScripts {
     /// Runs first in each document, in the realm of the page's own scripts.
     pub escaped_hooks: &'static str,

@@ -16,6 +16,10 @@ pub(crate) trait Context: Send + Sync {
     /// once, before a page is opened.
     fn listen(&self, listener: Weak<dyn Listener>);
 
+    /// Returns an error if the context has a worker whose console messages the browser does not
+    /// report.
+    fn console_unsupported_error(&self) -> Option<ProtocolError>;
+
     /// Returns false once the browser has exited, or the connection to it is lost.
     fn is_connected(&self) -> bool;
 

@@ -6,8 +6,8 @@ use super::error::Reply;
 use super::realm::Realm;
 use super::request_body::RequestBody;
 
-/// How many bytes of response bodies the browser is asked to keep. Chromium keeps that many for each
-/// page, frame and worker, and Firefox that many in all.
+/// How many bytes of response bodies the browser is asked to keep. Chromium keeps that many for
+/// each page, frame and worker, and Firefox that many in all.
 pub(crate) const RESPONSE_BODY_BYTES_KEPT: usize = 64 << 20;
 
 /// A longer body is left out of `RequestChange::Began`, and has to be asked for.

@@ -19,6 +19,10 @@ pub(crate) trait Page: Send + Sync {
     /// refused one or cannot apply it to this page. Does not wait for the browser.
     fn setup_error(&self) -> Option<ProtocolError>;
 
+    /// Replies once the listener has been told of every request that the page had begun when it
+    /// last answered a call.
+    fn await_request_reports(&self) -> Reply<()>;
+
     /// Runs Mendwright's own scripts in the blank first document of a page that was reported with
     /// `lacks_scripts`.
     fn install_own_scripts(&self) -> Reply<()>;

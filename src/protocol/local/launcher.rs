@@ -94,15 +94,18 @@ pub(crate) struct BrowserLink {
 /// Which of a browser's users this process is.
 #[cfg_attr(
     any(windows, not(feature = "firefox")),
-    expect(dead_code, reason = "only Firefox reads the fields, and only Unix shares browsers")
+    expect(dead_code, reason = "only Firefox on Unix reads the fields")
 )]
 pub(crate) enum LinkRole {
-    /// This process has started the browser, which ends with it.
-    Only,
-    /// This process has started the browser, which later processes will reach through the same
-    /// pipes. A browser that cannot be driven over pipes needs a relay between `ends` and itself,
-    /// in the process group with the id `group`.
-    First { ends: BrowserEnds, group: u32 },
+    /// This process has started the browser, which has the process group `group`. With `is_shared`,
+    /// later processes will reach it through the same pipes. A browser that is not driven over
+    /// pipes itself needs helper processes on `ends`.
+    Starter {
+        #[cfg(unix)]
+        ends: BrowserEnds,
+        group: u32,
+        is_shared: bool,
+    },
     /// An earlier process has started the browser, and has been connected to it.
     Later,
 }

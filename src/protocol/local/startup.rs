@@ -132,10 +132,19 @@ fn spawn_child(startup: &mut Startup, folder: BrowserFolder) -> io::Result<Brows
     let (from_browser, writes) = io::pipe()?;
     let ends = BrowserEnds { reads, writes };
     let child = cleanup.spawn(&mut startup.command(&folder, &ends)?)?;
+    // On Windows, a child that starts once the lock is released would inherit the ends.
+    #[cfg(windows)]
+    drop(ends);
+    let role = LinkRole::Starter {
+        #[cfg(unix)]
+        ends,
+        group: child.id(),
+        is_shared: false,
+    };
     let process = BrowserProcess { _cleanup: cleanup, _child: KillOnDrop(child), _folder: folder };
     let pipes = Pipes { from_browser: Box::new(from_browser), to_browser: Box::new(to_browser) };
     let resources = BrowserResources { folder: Some(path), _guard: Box::new(process) };
-    Ok(startup.link(pipes, LinkRole::Only, resources))
+    Ok(startup.link(pipes, role, resources))
 }
 
 /// Dropping this ends the browser with all its helper processes, and removes its folder.

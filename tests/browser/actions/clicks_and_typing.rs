@@ -382,3 +382,11 @@ async fn concurrent_steps_do_not_interleave_their_input(page: Page) -> Result {
     }
     Ok(())
 }
+
+#[resilient_test]
+async fn a_field_that_turns_read_only_on_focus_is_not_filled(page: Page) -> Result {
+    show(&page, "<input onfocus='this.readOnly = true'>").await?;
+    let filled = page.locator("input").fill("Ada").timeout(BRIEF).await;
+    assert_error(filled, mendwright::ErrorKind::NotActionable, "is read-only");
+    Ok(())
+}

@@ -166,6 +166,16 @@ async fn html_drag_and_drop_carries_its_data(page: Page) -> Result {
 }
 
 #[resilient_test]
+async fn a_drags_data_is_hidden_until_the_drop(page: Page) -> Result {
+    let reads_early = "if (event.dataTransfer.getData(`text`)) event.preventDefault()'\n";
+    show(&page, &BOARD.replacen("event.preventDefault()'\n", reads_early, 1)).await?;
+    page.locator("#card").drag_to(page.locator("#pile")).await?;
+    page.wait_for_function("log.includes('end')").await?;
+    assert_eq!(take_log(&page).await?, "end");
+    Ok(())
+}
+
+#[resilient_test]
 async fn drag_to_works_with_pointer_events(page: Page) -> Result {
     show(&page, "<div id=a style=height:50px></div><div id=b style=height:300px></div><script>log = []; let moves = 0;
         onpointerdown = e => log.push(e.target.id); onpointermove = e => moves += e.buttons;
@@ -176,7 +186,7 @@ async fn drag_to_works_with_pointer_events(page: Page) -> Result {
 }
 
 #[resilient_test]
-async fn the_mouse_api_moves_clicks_scrolls_and_drags(page: Page) -> Result {
+async fn the_mouse_api_moves_clicks_and_scrolls(page: Page) -> Result {
     let log = event_logger(
         "mousemove mousedown mouseup dblclick",
         "`${e.type.slice(-4)}${e.x},${e.y}:${e.buttons}`",
@@ -195,7 +205,12 @@ async fn the_mouse_api_moves_clicks_scrolls_and_drags(page: Page) -> Result {
     assert!(take_log(&page).await?.ends_with("lick5,6:0"));
     mouse.wheel(0, 250).await?;
     assert_eq!(page.evaluate::<u32>("scrollY").await?, 250);
+    Ok(())
+}
 
+#[resilient_test]
+async fn the_mouse_api_makes_an_html_drag(page: Page) -> Result {
+    let mouse = page.mouse();
     show(&page, &BOARD.replace("2000px", "0")).await?;
     let [card, pile] = [
         page.locator("#card").bounding_box().await?.unwrap(),

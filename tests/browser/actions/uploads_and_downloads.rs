@@ -16,7 +16,7 @@ async fn files_go_into_a_field(page: Page) -> Result {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("é a.txt");
     std::fs::write(&path, "disk")?;
-    show(&page, &format!("<label>Files<input type=file multiple hidden></label><input id=one type=file><input id=tree type=file webkitdirectory><p>x</p>{LOG_FILES}")).await?;
+    show(&page, &format!("<label>Files<input type=file multiple hidden></label><input id=one type=file><p>x</p>{LOG_FILES}")).await?;
     let field = page.get_by_text("Files");
     let memory = Files::from_bytes("b.csv", "text/csv", "memory");
     field.set_input_files(&path).await?;
@@ -25,8 +25,6 @@ async fn files_go_into_a_field(page: Page) -> Result {
     assert!(take_log(&page).await?.starts_with("b.csv:text/csv:memory é a.txt:text/plain"));
     field.set_input_files(Files::none()).await?;
     assert_eq!(take_log(&page).await?, "end");
-    page.locator("#tree").set_input_files(folder.path()).await?;
-    assert_eq!(take_log(&page).await?, "é a.txt:text/plain:disk end");
 
     assert_error(
         field.set_input_files("no-such.png").await,
@@ -40,6 +38,16 @@ async fn files_go_into_a_field(page: Page) -> Result {
         "takes one file",
     );
     assert_error(page.locator("p").set_input_files(memory).await, Usage, "wait_for_file_chooser");
+    Ok(())
+}
+
+#[resilient_test]
+async fn a_folder_goes_into_a_field(page: Page) -> Result {
+    let folder = tempfile::tempdir()?;
+    std::fs::write(folder.path().join("é a.txt"), "disk")?;
+    show(&page, &format!("<input type=file webkitdirectory>{LOG_FILES}")).await?;
+    page.locator("input").set_input_files(folder.path()).await?;
+    assert_eq!(take_log(&page).await?, "é a.txt:text/plain:disk end");
     Ok(())
 }
 

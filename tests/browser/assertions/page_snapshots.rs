@@ -51,7 +51,7 @@ async fn the_state_has_elements_forms_requests_and_the_console(page: Page) -> Re
         <h1>Me</h1><p hidden>Unseen</p>
         <form method=POST action=/save aria-label=Edit><input name=mail type=email aria-label=Email required value=ada>
         <input type=hidden name=token value=t0k3n><input type=checkbox name=news checked disabled style=left:99px></form>
-        <script>fetch('/api/status?code=503').then(() => { fetch('/api/hang'); console.warn('careful', 1); console.error('broken'); console.log('chatter'); null.x })</script>";
+        <script>fetch('/api/status?code=503').then(() => { fetch('/api/hang'); console.warn('careful', 1); console.error('broken'); console.log('chatter'); throw new TypeError('no name') })</script>";
     let site = Site::show(&page, html).await?;
     let state = page.state().await?;
     let origin = regex::escape(&site.url(""));

@@ -27,29 +27,34 @@ const BLUE: [u8; 3] = [0, 0, 255];
 const MASK: [u8; 3] = [255, 0, 255];
 
 #[resilient_test]
-async fn a_screenshot_is_of_the_viewport_the_page_or_an_element(browser: Browser) -> Result {
+#[rstest::rstest]
+#[case::desktop(None)]
+#[case::phone(Some("iPhone 15"))]
+async fn a_screenshot_is_of_the_viewport_the_page_or_an_element(
+    #[fixture] browser: Browser,
+    #[case] device: Option<&str>,
+) -> Result {
     let site = Site::new(&[("/", "<!doctype html><meta name=viewport content='width=device-width'><body style='margin:0;height:2000px;background:red'>
         <div style='position:absolute;top:1500px;left:50px;width:100px;height:80px;background:blue'><p style='margin:0;height:20px'></div>")]).await;
-    for context in [browser.new_context(), browser.new_context().device("iPhone 15")] {
-        let page = context.viewport(400, 300).await?.new_page().await?;
-        page.goto(site.url("/")).await?;
-        assert_eq!(size_and_colours(page.screenshot().await?, [(60, 60)]), ((400, 300), [RED]));
-        let whole = page.screenshot().full_page(true).mask(page.locator("p")).await?;
-        assert_eq!(
-            size_and_colours(whole, [(60, 1499), (60, 1510), (60, 1530)]),
-            ((400, 2000), [RED, MASK, BLUE])
-        );
-        let element = page
-            .locator("div")
-            .screenshot()
-            .mask(page.locator("p"))
-            .mask(page.locator("#none"))
-            .await?;
-        assert_eq!(
-            size_and_colours(element, [(0, 0), (99, 21), (99, 79)]),
-            ((100, 80), [MASK, BLUE, BLUE])
-        );
-    }
+    let context = device.map_or(browser.new_context(), |name| browser.new_context().device(name));
+    let page = context.viewport(400, 300).await?.new_page().await?;
+    page.goto(site.url("/")).await?;
+    assert_eq!(size_and_colours(page.screenshot().await?, [(60, 60)]), ((400, 300), [RED]));
+    let whole = page.screenshot().full_page(true).mask(page.locator("p")).await?;
+    assert_eq!(
+        size_and_colours(whole, [(60, 1499), (60, 1510), (60, 1530)]),
+        ((400, 2000), [RED, MASK, BLUE])
+    );
+    let element = page
+        .locator("div")
+        .screenshot()
+        .mask(page.locator("p"))
+        .mask(page.locator("#none"))
+        .await?;
+    assert_eq!(
+        size_and_colours(element, [(0, 0), (99, 21), (99, 79)]),
+        ((100, 80), [MASK, BLUE, BLUE])
+    );
     Ok(())
 }
 

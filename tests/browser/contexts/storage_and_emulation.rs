@@ -163,13 +163,16 @@ async fn emulation_applies_in_frames_and_popups(page: Page) -> Result {
         );
     }
     assert_eq!(fetch_text(&page, "/api/echo?header=accept-language").await?, "GET de-DE");
+    Ok(())
+}
+
+#[resilient_test(color_scheme = "dark", reduced_motion = true)]
+async fn the_emulated_media_can_change_within_a_test(page: Page) -> Result {
     page.emulate_color_scheme(ColorScheme::Light).await?;
     page.emulate_reduced_motion(false).await?;
     page.emulate_print(true).await?;
-    assert_eq!(
-        page.evaluate::<String>(READ_EMULATED_SETTINGS).await?,
-        "de-DE 1.234,5 9 false false probe"
-    );
+    let emulated = page.evaluate::<String>(READ_EMULATED_SETTINGS).await?;
+    assert!(emulated.starts_with("en-US 1,234.5 0 false false "), "{emulated}");
     assert!(page.evaluate::<bool>("matchMedia('print').matches").await?);
     Ok(())
 }
@@ -221,17 +224,13 @@ async fn the_geolocation_is_available_only_with_permission(page: Page, context: 
     let place = "new Promise(done => navigator.geolocation.getCurrentPosition(({ coords }) => done(`${coords.latitude} ${coords.longitude}`), () => done('denied')))";
     assert_eq!(page.evaluate::<String>(place).await?, "48.5 -2.25");
     context.set_geolocation(1.0, 2.0).await?;
-    context.grant_permissions(["clipboard-read", "clipboard-write"]).await?;
+    context.grant_permissions(["notifications"]).await?;
     assert_eq!(page.evaluate::<String>(place).await?, "1 2");
-    assert_eq!(
-        page.evaluate::<String>(
-            "navigator.clipboard.writeText('x').then(() => navigator.clipboard.readText())"
-        )
-        .await?,
-        "x"
-    );
+    let notifications =
+        "navigator.permissions.query({ name: 'notifications' }).then(it => it.state)";
+    assert_eq!(page.evaluate::<String>(notifications).await?, "granted");
     context.clear_permissions().await?;
-    context.grant_permissions(["camera"]).await?;
+    context.grant_permissions(["notifications"]).await?;
     assert_eq!(page.evaluate::<String>(place).await?, "denied");
     assert_error(
         context.grant_permissions(["geolocaton"]).await,

@@ -23,6 +23,7 @@ fn pin(name: &str, outcome: Result) {
     let filters = vec![
         (r"\.rs:\d+:\d+", ".rs:[line]"),
         (r"127\.0\.0\.1:\d+", "[host]"),
+        ("NS_ERROR_", "net::ERR_"),
         (r"\S+/mendwright/mendwright/", "[output]/"),
     ];
     insta::with_settings!({ filters => filters, omit_expression => true }, { insta::assert_snapshot!(name, report) });

@@ -3,6 +3,7 @@
 
 use mendwright::prelude::*;
 
+use crate::support::engines::by_engine;
 use crate::support::parallel::{LARGE_POOL, in_parallel};
 use crate::support::site::Site;
 use crate::support::test_runs::TestRuns;
@@ -21,9 +22,15 @@ const PANIC: &str =
 async fn open(page: &Page, script: &str) -> Result<Site> {
     let site = Site::new(&[
         ("/throws.js", "throw new Error('from a file')"),
+        ("/throws-later.js", "setTimeout(() => { throw new Error('from a file') })"),
         ("/rejects.js", "Promise.reject(new Error('from a file'))"),
         ("/library.js", "function library() { throw new Error('bad argument') }"),
         ("/throws.html", "<body onload='null.x'><script>setTimeout('null.y')</script>"),
+        (
+            "/closes.html",
+            "<script>opener ? close() : parent.setTimeout(it => it.remove(), 0, frameElement);
+             throw new Error('just before closing')</script>",
+        ),
         ("/next.html", "Next"),
     ])
     .await;
@@ -39,6 +46,15 @@ async fn open(page: &Page, script: &str) -> Result<Site> {
     );
     page.goto(site.url("/")).await?;
     Ok(site)
+}
+
+/// Returns a part of the browser's message for the script `null.x`.
+fn null_x_error() -> &'static str {
+    by_engine("reading 'x'", "property \"x\"")
+}
+
+fn failed_fetch_error() -> &'static str {
+    by_engine("Failed to fetch", "NetworkError when attempting to fetch")
 }
 
 /// Runs a test whose last step is the click, so that only the check at the end of the test can
@@ -58,16 +74,23 @@ fn an_error_of_the_app_fails_the_test_and_names_the_step() {
         ("exception", "throw new Error('first\\nsecond')", "Uncaught Error: first\n    second"),
         ("text", "throw 'just text'", "Uncaught just text"),
         ("rejection", "Promise.reject(new Error('no'))", "Uncaught (in promise) Error: no"),
+        (
+            "rejection with an unusual name",
+            "Promise.reject(Object.assign(new Error('too old'), { name: 'Auth.Expired' }))",
+            "too old",
+        ),
+        ("closing frame", "add('iframe', '/closes.html')", "just before"),
+        ("closing popup", "open('/closes.html')", "just before"),
         ("timer", "setTimeout(() => null.x, 300)", "Uncaught TypeError"),
         ("answer", "fetch('/api/delay?ms=400').then(it => it.json())", "SyntaxError"),
-        ("dead server", "fetch('http://127.0.0.1:9/')", "Failed to fetch"),
+        ("dead server", "fetch('http://127.0.0.1:9/')", failed_fetch_error()),
         ("panic", &panic, "an error: panicked at src/lib.rs:9:5:\n    no such note\n  "),
         ("caught panic", &caught, "no such note"),
         ("trap", "trap()", "RuntimeError: unreachable"),
         ("script", "add('script', '/throws.js')", "from a file"),
         ("worker", "new Worker('/rejects.js')", "from a file"),
-        ("frame", "add('iframe', '/throws.html')", "reading 'x'"),
-        ("popup", "open('/throws.html')", "reading 'x'"),
+        ("frame", "add('iframe', '/throws.html')", null_x_error()),
+        ("popup", "open('/throws.html')", null_x_error()),
         ("words of a notice", "throw new Error('no ResizeObserver loop')", "no ResizeObserver"),
         ("call into a library", "library()", "bad argument"),
     ];
@@ -88,6 +111,7 @@ fn an_error_that_is_no_fault_of_the_app_passes() {
     let cases = [
         ("other origin's script", "add('script', 'OTHER/throws.js')"),
         ("other origin's rejection", "add('script', 'OTHER/rejects.js')"),
+        ("other origin's timer", "add('script', 'OTHER/throws-later.js')"),
         ("other origin's frame", "add('iframe', 'OTHER/throws.html')"),
         ("handled", "onerror = () => true; null.x"),
         ("handled late", "const late = Promise.reject(1); setTimeout(() => late.catch(() => {}), 50)"),
@@ -138,7 +162,7 @@ fn a_rejection_that_the_test_has_caused_passes_but_a_bug_in_its_handling_does_no
     for is_offline in [true, false] {
         run(is_offline, "fetch('/next.html')").unwrap();
         let report = run(is_offline, "fetch('/next.html').catch(it => it.response.status)");
-        assert!(report.unwrap_err().contains("reading 'status'"));
+        assert!(report.unwrap_err().contains(by_engine("reading 'status'", "\"status\"")));
         run(
             is_offline,
             "Object.assign(document.head.appendChild(document.createElement('script')),
@@ -162,7 +186,7 @@ fn an_aborting_route_does_not_hide_an_error_with_another_cause() {
         ),
         (
             &format!("fetch('/aborted').catch(() => {{ {forbid} fetch('/next.html') }})"),
-            "Failed to fetch",
+            failed_fetch_error(),
         ),
         (
             "fetch('/aborted').catch(() => { fetch('/', { signal: AbortSignal.abort() }) })",
@@ -187,8 +211,8 @@ fn asserting_some_errors_does_not_hide_others() {
         })
     };
     run("null.x").unwrap();
-    assert!(run("console.error('invalid'); null.x").unwrap_err().contains("reading 'x'"));
-    TestRuns::new().assert_fails("reading 'x'", async |page| {
+    assert!(run("console.error('invalid'); null.x").unwrap_err().contains(null_x_error()));
+    TestRuns::new().assert_fails(null_x_error(), async |page| {
         let flood =
             "if (window.isLate) null.x; for (let n = 0; n < 300; n++) Promise.reject('known ' + n)";
         open(&page, flood).await?;
@@ -222,7 +246,10 @@ fn an_error_that_the_test_has_read_passes_but_a_later_one_does_not() {
         page.state().await?;
         page.locator("button").click().await
     });
-    // `page.state()` does not list a worker's errors, so the test has not read this error.
+}
+
+#[test]
+fn a_workers_error_is_not_read_with_the_pages_state() {
     TestRuns::new().assert_fails("from a file", async |page| {
         open(&page, "new Worker('/rejects.js')").await?;
         page.locator("button").click().await?;
@@ -232,7 +259,7 @@ fn an_error_that_the_test_has_read_passes_but_a_later_one_does_not() {
 
 #[test]
 fn an_error_counts_after_a_redirect_and_after_its_context_is_closed() {
-    TestRuns::new().assert_fails("reading 'x'", async |page| {
+    TestRuns::new().assert_fails(null_x_error(), async |page| {
         let site = open(&page, "").await?;
         page.goto(site.url(&format!("/api/redirect?to={}", site.foreign_url("/throws.html"))))
             .await?;

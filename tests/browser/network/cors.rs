@@ -7,6 +7,7 @@ use axum::http::{HeaderMap, Method, Uri};
 use mendwright::prelude::*;
 use mendwright::{Server, serve};
 
+use crate::support::engines::by_engine;
 use crate::support::fetch_text;
 use crate::support::site::Site;
 use crate::support::test_runs::TestRuns;
@@ -62,7 +63,8 @@ async fn a_route_that_passes_a_request_on_leaves_the_preflight_to_the_server(
     assert_eq!(request.await?.post_data(), Some("tea"));
     assert_eq!(*requests.lock().unwrap(), ["OPTIONS /bad", "OPTIONS /good", "PUT /good tea"]);
     let errors = expect(&page).to_have_no_console_errors().await.unwrap_err().to_string();
-    assert!(errors.contains("/bad' from origin") && errors.contains("Method PUT"), "{errors}");
+    let reason = by_engine("Method PUT", "Cross-Origin Request Blocked");
+    assert!(errors.contains("/bad") && errors.contains(reason), "{errors}");
     Ok(())
 }
 
@@ -117,8 +119,10 @@ fn a_synchronous_request_is_answered_and_its_preflight_is_checked() {
         })
     };
     run("/good", false).unwrap();
-    assert!(run("/bad", false).unwrap_err().contains("refused the CORS preflight"));
-    assert!(run("/good", true).unwrap_err().contains("refused the CORS preflight"));
+    // In Firefox the request itself fails, since the preflight has really gone to the server.
+    let refusal = by_engine("refused the CORS preflight", "NetworkError");
+    assert!(run("/bad", false).unwrap_err().contains(refusal));
+    assert!(run("/good", true).unwrap_err().contains(refusal));
 }
 
 #[resilient_test]

@@ -9,6 +9,7 @@ use mendwright::{Browser, Context, Regex};
 use serde_json::{Value, json};
 use tokio::sync::Notify;
 
+use crate::support::engines::by_engine;
 use crate::support::site::Site;
 use crate::support::test_runs::TestRuns;
 use crate::support::{BRIEF, assert_error, fetch_text};
@@ -34,7 +35,18 @@ async fn a_route_fulfils_aborts_or_passes_on(page: Page) -> Result {
 }
 
 #[resilient_test]
-async fn a_route_changes_a_request_or_its_answer(page: Page) -> Result {
+async fn a_route_changes_the_method_headers_and_body_of_a_request(page: Page) -> Result {
+    Site::show(&page, "").await?;
+    page.route("**/api/echo*", |route| {
+        route.continue_().method("put").header("X-B", "2").post_data("new")
+    })
+    .await?;
+    assert_eq!(fetch_text(&page, "/api/echo?header=x-b").await?, "PUT 2 new");
+    Ok(())
+}
+
+#[resilient_test]
+async fn a_route_changes_the_url_or_the_answer_of_a_request(page: Page) -> Result {
     let site = Site::show(&page, "").await?;
     page.route("**/old", |route| {
         route
@@ -270,7 +282,7 @@ async fn a_context_goes_offline_with_its_frames(page: Page, context: Context) ->
     assert_error(
         context.new_page().await?.goto(site.url("/")).await,
         Navigation,
-        "INTERNET_DISCONNECTED",
+        by_engine("INTERNET_DISCONNECTED", "OFFLINE"),
     );
     Ok(())
 }

@@ -7,6 +7,7 @@ use mendwright::ErrorKind::{Script, Timeout, Usage};
 use mendwright::prelude::*;
 use serde_json::{Value, json};
 
+use crate::support::engines::by_engine;
 use crate::support::site::Site;
 use crate::support::{BRIEF, assert_error, show};
 
@@ -83,7 +84,9 @@ async fn errors_name_their_cause(page: Page) -> Result {
         Usage,
         "as JSON",
     );
-    assert_error(page.cdp("No.such", json!({})).await, Usage, "No.such");
+    let (kind, words) =
+        by_engine((Usage, "No.such"), (mendwright::ErrorKind::Unsupported, "`page.cdp()`"));
+    assert_error(page.cdp("No.such", json!({})).await, kind, words);
     Ok(())
 }
 

@@ -5,6 +5,7 @@ use mendwright::prelude::*;
 use mendwright::{ErrorKind, Filter, Regex};
 
 use super::{assert_ids, assert_ids_of_selectors};
+use crate::support::engines::by_engine;
 use crate::support::{assert_error, show};
 
 #[resilient_test(heal = "off")]
@@ -172,7 +173,7 @@ async fn a_malformed_selector_never_passes_as_absent(page: Page) -> Result {
         (":nth-match(p, 0)", "position from 1"),
         (":near(20)", "selector must come before"),
         (":text(Save)", "in quotes"),
-        ("b:text-matches('(')", "regular expression"),
+        ("b:text-matches('(')", by_engine("regular expression", "unterminated parenthetical")),
         ("b >> :near(:nope)", "does not accept"),
         ("role=buton", "no role"),
         ("role=button[nmae=Save]", "no condition"),

@@ -1,5 +1,6 @@
 //! Helpers that the browser tests share.
 
+pub mod engines;
 pub mod parallel;
 pub mod site;
 mod streaming_endpoints;

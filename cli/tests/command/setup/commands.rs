@@ -78,6 +78,8 @@ fn doctor_tries_each_part_and_names_the_fault() {
         &doctor("timout = '1s'", &[], 1),
         &["fault settings", "did you mean `timeout`"],
     );
+    assert_contains_all(&doctor("engine = 'firefox'", &[], 0), &["ok    browser  Firefox/"]);
+    assert_contains_all(&doctor("engine = 'webkit'", &[], 1), &["WebKit is not supported"]);
     assert_contains_all(&doctor("headful = true", &[], 1), &["ok    browser", "fault display"]);
     assert_contains_all(
         &doctor("ai = { provider = 'anthropic', model = 'm' }", &[], 1),

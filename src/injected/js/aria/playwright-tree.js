@@ -15,7 +15,7 @@ import { isHiddenFromRoleLocators, playwrightRoleOf } from './playwright-roles.j
  * Returns a link's URL as Playwright records it: a data URL is cut off before its data.
  * @param {Element} link
  */
-const recordedUrlOf = link => link.getAttribute('href')?.replace(/^(data:[^,]*,).*/s, '$1…');
+const recordedUrlOf = link => link.getAttribute('href')?.replace(/^(data:[^,]*,).*/s, '$1\u2026');
 
 /**
  * Returns the items that one node adds to the tree. A hidden element adds none. An element with no

@@ -37,7 +37,7 @@ export const normalise = text =>
  * @type {(text: string, length: number) => string}
  */
 export const truncate = (text, length) =>
-  text.length > length ? `${text.slice(0, length).toWellFormed()}…` : text;
+  text.length > length ? `${text.slice(0, length).toWellFormed()}\u2026` : text;
 
 /**
  * False for scripts, styles and other elements whose text is never shown as page content.

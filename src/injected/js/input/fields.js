@@ -197,6 +197,8 @@ export async function focusField({ query, text, caret, inputNotice }) {
     throw notReady(`${describe(field)} does not keep the focus`);
   }
   if (text !== null) {
+    // The page's handler for the focus may have made the field read-only.
+    if (!query.force && isReadOnly(field)) throw notReady(`${describe(field)} is read-only`);
     if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) field.select();
     else getSelection()?.selectAllChildren(field);
   }

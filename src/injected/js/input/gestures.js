@@ -2,6 +2,7 @@
 // moves and taps. Also dispatches synthetic events for the Rust method `dispatch_event`.
 import { locate } from '../locators/locate.js';
 import { listenFirst, now } from '../runtime/host.js';
+import { usageError } from '../runtime/obstacle.js';
 import { enterInput } from '../work/cause.js';
 
 /**
@@ -71,6 +72,10 @@ const EVENT_CLASSES = [
  */
 export function dispatchSyntheticEvent({ query, type, init }) {
   const element = locate(query);
+  if (init && 'touches' in init && !globalThis.TouchEvent)
+    throw usageError(
+      'a touch event is not supported in Firefox on a machine without a touch screen',
+    );
   const plain = init && 'detail' in init ? CustomEvent : Event;
   const EventClass = EVENT_CLASSES.find(([types]) => types.test(type))?.[1] ?? plain;
   /** @type {Record<string, any>} */

@@ -5,7 +5,13 @@
 // An "input" is one click, hover or run of keys, and Rust gives each a number. Rust "arms" the
 // guard before it sends the input, and "disarms" it afterwards. The "verdict" is the guard's
 // finding of where the input went. A "signal" is a one-way message to Rust.
-import { canRunScripts, isRealInput, listenFirst, restoreListeners, signal } from '../runtime/host.js';
+import {
+  canRunScripts,
+  isRealInput,
+  listenFirst,
+  restoreListeners,
+  signal,
+} from '../runtime/host.js';
 import { DEVICE_EVENTS, startInput } from '../work/cause.js';
 import { endHoverAllowance, isChangedOnlyByHover, noteHover } from './hover.js';
 
@@ -149,7 +155,11 @@ listenFirst(['pointerover'], event => {
 
 // Judge the input by its first event, and stop its events if it is off target.
 listenFirst(Object.values(DEVICE_EVENTS).flat(), event => {
-  if (!guardedInput || !isRealInput(event) || !DEVICE_EVENTS[guardedInput.device].includes(event.type))
+  if (
+    !guardedInput ||
+    !isRealInput(event) ||
+    !DEVICE_EVENTS[guardedInput.device].includes(event.type)
+  )
     return;
   const hit = elementHitBy(event);
   if (guardedInput.verdict === 'unseen') {

@@ -34,7 +34,7 @@ const usableOption = (select, choice) => {
     const labels = options
       .slice(0, OPTIONS_LISTED)
       .map(({ label }) => JSON.stringify(normalise(label)));
-    if (options.length > OPTIONS_LISTED) labels.push('…');
+    if (options.length > OPTIONS_LISTED) labels.push('\u2026');
     throw notReady(`${describe(select)} has no such option, only ${labels.join(', ') || 'none'}`);
   }
   if (matchesSelector(option, ':disabled')) throw notReady(`${describe(option)} is disabled`);

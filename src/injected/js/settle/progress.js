@@ -14,7 +14,7 @@ const BUSY_REGION = '[aria-busy=true i]';
 const ENDLESS_PROGRESS =
   'progress:indeterminate, [role=progressbar i]:not(progress, [aria-valuenow], [aria-valuetext])';
 /** Matches texts such as "Saving…" and "40%", which signal progress in any language. */
-const PROGRESS_TEXT = /(…|\.\.\.|^\s*\d+ ?%)\s*$/;
+const PROGRESS_TEXT = /(\u2026|\.\.\.|^\s*\d+ ?%)\s*$/;
 const INDICATORS_REPORTED = 40;
 
 /** Whether any request of this document has failed. The page may then be about to retry it. */

@@ -215,7 +215,8 @@ export const imminentNavigation = () =>
  * @param {{ mayBeBlank: boolean }} options
  */
 export function whyNotLoaded({ mayBeBlank }) {
-  if (ERROR_PAGE.test(document.documentURI) || location.protocol === 'chrome-error:') return 'the page failed to load';
+  if (ERROR_PAGE.test(document.documentURI) || location.protocol === 'chrome-error:')
+    return 'the page failed to load';
   if (document.readyState === 'loading') return 'the document is still loading';
   if (lacksHooks()) return HOOKS_MISSING;
   const isUntouched = location.href === 'about:blank' && !document.body?.hasChildNodes();

@@ -55,8 +55,8 @@ function framesOf(stack) {
   const lines = stack.split('\n');
   // Chromium's stack begins with a heading. Firefox's has none, and has an `@` in every frame.
   if (!lines[0].includes('@')) return lines.slice(1);
-  // Firefox goes on with the stacks of the earlier tasks that have led to this one, beginning with a
-  // frame such as `setTimeout handler*tick@…`. Those differ in each round of a loop.
+  // Firefox goes on with the stacks of the earlier tasks that have led to this one, beginning with
+  // a frame such as `setTimeout handler*tick@…`. Those differ in each round of a loop.
   const end = lines.findIndex(line => line === '' || /^[^@]*\*/.test(line));
   return lines.slice(0, end < 0 ? undefined : Math.max(end, 1)).slice(0, FRAMES_USED);
 }

@@ -4,15 +4,18 @@ use std::io;
 use std::net::TcpStream;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use serde_json::json;
 
+#[cfg(unix)]
+use super::helpers;
 use super::{find, profile, socket};
 use crate::config::Settings;
 use crate::protocol::bidi::connection::Connection;
+use crate::protocol::bidi::marker_request;
 use crate::protocol::bidi::state::{FirefoxBrowser, Registry};
 use crate::protocol::interface::json::text_at;
 use crate::protocol::interface::{Browser, BrowserInfo, MediaRule, ProtocolError};
@@ -58,7 +61,8 @@ impl Launcher for FirefoxLauncher {
             .arg(folder.profile_dir())
             .stdout(stdout)
             .env("MOZ_CRASHREPORTER_DISABLE", "1")
-            // Without this, Firefox ignores the preference that keeps it from fetching its settings.
+            // Without this, Firefox ignores the preference that keeps it from fetching its
+            // settings.
             .env("MOZ_REMOTE_SETTINGS_DEVTOOLS", "1");
         Ok(Some(output))
     }
@@ -114,16 +118,26 @@ async fn connect(
 ) -> Result<Arc<dyn Browser>, HandshakeError> {
     let profile = link.resources.folder.clone().unwrap_or_default().join(PROFILE_FOLDER);
     let is_new = !matches!(link.role, LinkRole::Later);
+    let mut pipe_to_helper = None;
     let pipes = match link.role {
         LinkRole::Later => link.pipes,
         #[cfg(unix)]
-        LinkRole::First { ends, group } => {
+        LinkRole::Starter { ends, group, is_shared: true } => {
             let stream = open_socket(&profile, link.output, timeout).await?;
-            socket::relay_to_pipes(stream, ends, group).map_err(io_error)?;
+            helpers::relay_to_pipes(stream, ends, group).map_err(io_error)?;
             link.pipes
         }
-        _ => {
+        #[cfg_attr(windows, expect(unused_variables, reason = "a job object ends the browser"))]
+        LinkRole::Starter {
+            #[cfg(unix)]
+            ends,
+            group,
+            ..
+        } => {
+            #[cfg(unix)]
+            helpers::end_browser_with_pipe(ends, group).map_err(io_error)?;
             let stream = open_socket(&profile, link.output, timeout).await?;
+            pipe_to_helper = Some(Mutex::new(link.pipes.to_browser));
             let to_browser = Box::new(stream.try_clone().map_err(io_error)?);
             Pipes { from_browser: Box::new(stream), to_browser }
         }
@@ -142,7 +156,13 @@ async fn connect(
         location: link.program.display().to_string(),
     };
     let registry = Registry::new(connection, first_tab);
-    Ok(Arc::new(FirefoxBrowser { info, media, registry, resources: link.resources }))
+    Ok(Arc::new(FirefoxBrowser {
+        info,
+        media,
+        registry,
+        resources: link.resources,
+        _pipe_to_helper: pipe_to_helper,
+    }))
 }
 
 /// Waits until a new Firefox listens, and connects to it. Fails if its `output` ends first, which
@@ -189,6 +209,7 @@ async fn start_session(connection: &Connection) -> Result<String, HandshakeError
     let subscribed = connection.call("session.subscribe", json!({ "events": modules }));
     // Without this, Firefox shows a dialog when a server asks for a password.
     connection.call("network.addIntercept", json!({ "phases": ["authRequired"] })).await?;
+    connection.call("network.addIntercept", marker_request::interception()).await?;
     subscribed.await?;
     Ok(version)
 }

@@ -2,6 +2,8 @@
 //! elsewhere, in the `pool` module.
 
 mod find;
+#[cfg(unix)]
+mod helpers;
 mod launch;
 mod profile;
 mod socket;

@@ -45,8 +45,12 @@ const PREFERENCES: &[(&str, &str)] = &[
     ("middlemouse.paste", "false"),
     ("pdfjs.disabled", "true"),
     ("ui.key.menuAccessKeyFocuses", "false"),
+    // Deny the position unless the test has granted it. A prompt would never be answered.
+    ("permissions.default.geo", "2"),
     // Open each popup in a window. A page in a background tab is hidden, and is hardly ever drawn.
     ("browser.link.open_newwindow", "2"),
+    // Keep a page's frames in the page's process. Input would not reach a frame in another.
+    ("fission.webContentIsolationStrategy", "0"),
     // Make going back, scrolling and the page's clock the same on every run.
     ("browser.sessionhistory.max_total_viewers", "0"),
     ("fission.bfcacheInParent", "false"),
@@ -54,8 +58,8 @@ const PREFERENCES: &[(&str, &str)] = &[
     ("privacy.reduceTimerPrecision", "false"),
     // Load the very URL that the test names.
     ("dom.security.https_first", "false"),
-    // Keep a site's cookies and storage the same in a frame as in a page, since only those of a page
-    // can be read and written for a storage state.
+    // Keep a site's cookies and storage the same in a frame as in a page, since only those of a
+    // page can be read and written for a storage state.
     ("network.cookie.cookieBehavior", "0"),
     ("permissions.isolateBy.userContext", "true"),
     // `allowed_hosts` sends the other hosts to a proxy that does not exist. Without this, Firefox

@@ -16,7 +16,7 @@ use tokio_tungstenite::tungstenite::protocol::{Role, WebSocketConfig};
 use tokio_tungstenite::tungstenite::{Message, WebSocket};
 
 use crate::naming::random_generator;
-use crate::protocol::bidi::connection::{Connection, Inbox};
+use crate::protocol::bidi::connection::{Connection, Inbox, Outgoing};
 use crate::protocol::local::Pipes;
 
 /// Connects to Firefox's server, and does the WebSocket handshake. This blocks.
@@ -47,37 +47,21 @@ pub(super) fn open(host: &str, port: u16, timeout: Duration) -> io::Result<TcpSt
     Ok(stream)
 }
 
-/// Joins the socket to a pair of named pipes, so that the processes of later tests can use it. Two
-/// `cat` processes do that. They join the browser's process `group`, and so end with it.
-#[cfg(unix)]
-pub(super) fn relay_to_pipes(
-    stream: TcpStream,
-    ends: crate::protocol::local::BrowserEnds,
-    group: u32,
-) -> io::Result<()> {
-    use std::os::fd::OwnedFd;
-    use std::process::Stdio;
-
-    let socket = OwnedFd::from(stream);
-    let directions: [(Stdio, Stdio); 2] =
-        [(ends.reads.into(), socket.try_clone()?.into()), (socket.into(), ends.writes.into())];
-    for (from, to) in directions {
-        let mut relay = crate::process::cleanup_shell(r#"PATH="$PATH:/usr/bin:/bin" exec cat"#);
-        std::os::unix::process::CommandExt::process_group(&mut relay, group as i32);
-        crate::process::reap_in_background(relay.stdin(from).stdout(to).spawn()?);
-    }
-    Ok(())
-}
-
 /// Serves a connection over the two directions of an open WebSocket, on threads of its own. They
 /// are needed because a browser outlives the tokio runtime of each test.
 pub(super) fn serve(pipes: Pipes, last_call_id: u64) -> io::Result<Arc<Connection>> {
     let (connection, outgoing) = Connection::new(last_call_id);
     let mut writer = one_direction(Box::new(io::empty()), pipes.to_browser);
     let write_messages: Box<dyn FnOnce() + Send> = Box::new(move || {
-        while let Ok(message) = outgoing.recv()
-            && writer.send(Message::text(message)).is_ok()
-        {}
+        for next in outgoing {
+            let message = match next {
+                Outgoing::Command(command) => Message::text(command),
+                Outgoing::Acknowledgement => Message::Pong(Default::default()),
+            };
+            if writer.send(message).is_err() {
+                break;
+            }
+        }
     });
     thread::Builder::new().name("mendwright-write".to_owned()).spawn(write_messages)?;
 
@@ -87,6 +71,7 @@ pub(super) fn serve(pipes: Pipes, last_call_id: u64) -> io::Result<Arc<Connectio
     let read_messages: Box<dyn FnOnce() + Send> = Box::new(move || {
         let mut inbox = Inbox::new(Arc::clone(&served));
         while let Ok(message) = reader.read() {
+            served.acknowledge();
             inbox.receive(&message.into_data());
         }
         served.disconnect();

@@ -1,8 +1,9 @@
 //! Keeps a context from reaching hosts that `allowed_hosts` does not list.
 //!
 //! Two means are needed. A proxy that does not exist applies to every connection, those of service
-//! workers included, but Firefox's exceptions to a proxy cannot name a port, and go by the first URL
-//! of a redirect. So each request of a page is also paused, and failed if its URL is not allowed.
+//! workers included, but Firefox's exceptions to a proxy cannot name a port, and go by the first
+//! URL of a redirect. So each request of a page is also paused, and failed if its URL is not
+//! allowed.
 
 use serde_json::{Value, json};
 use url::Url;

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::{allowed_hosts, pages, permissions, rules, scripts, storage};
 use crate::protocol::bidi::connection::{all_done, unsupported};
+use crate::protocol::bidi::marker_request;
 use crate::protocol::bidi::state::{BidiContext, FirefoxBrowser};
 use crate::protocol::interface::json::text_at;
 use crate::protocol::interface::{
@@ -22,7 +23,7 @@ impl Browser for FirefoxBrowser {
     /// Firefox works on several commands at once, so this also waits for those that close contexts.
     fn ping(&self) -> Reply<()> {
         let registry = Arc::clone(&self.registry);
-        let status = registry.connection.call("session.status", json!({}));
+        let status = marker_request::send(&registry);
         Box::pin(async move {
             registry.await_closing().await;
             status.await.map(drop)
@@ -73,8 +74,9 @@ fn new_state(browser: Arc<FirefoxBrowser>, id: String, setup: ContextSetup) -> A
         rules: Mutex::default(),
         cleanups: Arc::new(Mutex::new(Some(Vec::new()))),
         is_intercepting: false.into(),
-        opening_turn: Default::default(),
+        page_creation_lock: Default::default(),
         opens_hidden_page: false.into(),
+        has_background_worker: false.into(),
         permissions: Mutex::default(),
         requests: Arc::default(),
         downloads: Mutex::default(),
@@ -146,6 +148,10 @@ impl Context for BidiContext {
         }
     }
 
+    fn console_unsupported_error(&self) -> Option<ProtocolError> {
+        self.unsupported_with_background_worker("checking the console")
+    }
+
     fn listen(&self, listener: Weak<dyn Listener>) {
         let _ = self.listener.set(listener);
     }
@@ -195,8 +201,9 @@ impl Context for BidiContext {
         lock(&registry.workers)
             .retain(|_, page| page.as_ref().is_none_or(|page| !is_this(&page.context)));
 
-        // The pages are closed before the interception ends, so that none sends a request that a
-        // route or a hold would have stopped.
+        // No page may send a request that a route or a hold would have stopped. So the pages are
+        // closed before the interception ends. They go offline first, because Firefox does not
+        // pause what a page sends as it closes.
         let removal = json!({ "userContext": self.id }).to_string();
         let cleanups = lock(&self.cleanups).take().unwrap_or_default();
         let (sender, closed) = tokio::sync::oneshot::channel();
@@ -206,7 +213,14 @@ impl Context for BidiContext {
                 cleanups.into_iter().map(|(method, params)| connection.call(method, params));
             let _ = sender.send(all_done(replies.collect()));
         };
-        registry.connection.send(None, "browser.removeUserContext", &removal, Box::new(clean_up));
+        let connection = Arc::clone(&registry.connection);
+        let remove = move |_| {
+            connection.send(None, "browser.removeUserContext", &removal, Box::new(clean_up));
+        };
+        let offline =
+            json!({ "networkConditions": { "type": "offline" }, "userContexts": [self.id] });
+        let method = "emulation.setNetworkConditions";
+        registry.connection.send(None, method, &offline.to_string(), Box::new(remove));
         lock(&registry.closing).push(Box::pin(async move {
             closed.await.map_err(|_| ProtocolError::Disconnected)?.await
         }));

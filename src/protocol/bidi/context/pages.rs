@@ -1,4 +1,5 @@
-//! Opens pages in a context. The event for a new page adds it to the context: see `events/frames.rs`.
+//! Opens pages in a context. The event for a new page adds it to the context: see
+//! `events/frames.rs`.
 
 use std::sync::atomic::Ordering::SeqCst;
 
@@ -13,7 +14,7 @@ pub(super) async fn open_page(
     context: &BidiContext,
     is_hidden: bool,
 ) -> Result<String, ProtocolError> {
-    let _turn = context.opening_turn.lock().await;
+    let _turn = context.page_creation_lock.lock().await;
     context.registry.await_closing().await;
     context.opens_hidden_page.store(is_hidden, SeqCst);
     // A tab opens faster than a window, but hides the other tabs of its window. So only the first

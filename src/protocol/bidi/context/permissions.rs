@@ -28,7 +28,7 @@ pub(super) fn grant(context: &BidiContext, names: &[&'static str]) -> Reply<()> 
 pub(super) fn clear(context: &BidiContext) -> Reply<()> {
     let granted = &mut *lock(&context.permissions);
     let names = std::mem::take(&mut granted.names);
-    all_done(set(context, &names, &granted.origins, "prompt"))
+    all_done(set(context, &names, &granted.origins, "denied"))
 }
 
 /// Gives the granted permissions to the origin of a document that is about to load from `url`.

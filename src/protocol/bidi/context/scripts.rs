@@ -1,6 +1,6 @@
 //! Declares the scripts that Firefox runs at the start of each document, which BiDi calls preload
-//! scripts. A preload script is a function. Its arguments are *channels*: functions through which it
-//! sends us messages.
+//! scripts. A preload script is a function. Its arguments are *channels*: functions through which
+//! it sends us messages.
 
 use std::sync::Arc;
 

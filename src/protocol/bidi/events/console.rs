@@ -3,7 +3,7 @@
 
 use serde_json::Value;
 
-use crate::protocol::bidi::state::Registry;
+use crate::protocol::bidi::state::{BidiPage, Exception, Registry, Rejection};
 use crate::protocol::interface::json::{items_of, text_at};
 use crate::protocol::interface::{ConsoleEvent, ConsoleSource, Event, StackFrame};
 
@@ -13,22 +13,35 @@ const THROWN_VALUE_PREFIX: &str = "uncaught exception: ";
 pub(super) fn on_entry(registry: &Registry, entry: &Value) {
     let frame = text_at(entry, "/source/context");
     let Some(page) = registry.page_of(&frame) else { return };
-    let stack =
+    let mut stack =
         Vec::from_iter(items_of(&entry["stackTrace"]["callFrames"]).iter().map(StackFrame::read));
     let mut text = text_at(entry, "/text");
     let mut level = text_at(entry, "/level").replace("warn", "warning");
-    let source = if entry["type"] == "console" {
+    let is_console_call = entry["type"] == "console";
+    let rejection = if is_console_call { None } else { take_rejection(registry, &frame, &text) };
+    let source = if is_console_call {
         // The panic hook of a Rust app in WebAssembly logs the panic's message and then a stack.
         text.truncate(text.find("\n\nStack:\n").unwrap_or(text.len()));
         if entry["method"] == "log" {
             "log".clone_into(&mut level);
         }
         ConsoleSource::Script
-    } else if is_exception(&text, !stack.is_empty()) {
-        let rejection = take_rejection(registry, &frame, &text);
+    } else if rejection.is_some() || is_exception(&text, !stack.is_empty()) {
+        registry.update_frame(&frame, &mut |it| it.exceptions.retain(|known| known.text != text));
         text = text.trim_start_matches(THROWN_VALUE_PREFIX).to_owned();
-        rejection.map_or(ConsoleSource::Exception, |id| ConsoleSource::Rejection { id })
+        match rejection {
+            Some(Rejection { is_handled: true, .. }) => return,
+            Some(Rejection { id, stack: stack_of_reason, .. }) => {
+                // The log has no stack for a rejection.
+                stack.extend(stack_of_reason.lines().filter_map(read_stack_line));
+                ConsoleSource::Rejection { id }
+            }
+            None => ConsoleSource::Exception,
+        }
     } else {
+        if text.starts_with("Content-Security-Policy") && text.contains("(connect-src)") {
+            page.emit(Event::FetchRefused);
+        }
         ConsoleSource::Browser
     };
     let (thread, frame) = (page.id.clone(), Some(frame));
@@ -44,8 +57,27 @@ pub(super) fn on_entry(registry: &Registry, entry: &Value) {
     }));
 }
 
-/// Firefox logs its own errors, such as a blocked script, with the same type as uncaught exceptions.
-/// An exception usually has a stack. One without, such as a syntax error, begins with its name.
+/// Reports the exceptions that the document in `frame` has thrown, and that the browser has not
+/// logged. Call this when that document goes, since the browser then logs nothing more for it.
+pub(super) fn report_unlogged_exceptions(page: &BidiPage, frame: &str) {
+    let mut exceptions = Vec::new();
+    page.registry.update_frame(frame, &mut |it| exceptions = std::mem::take(&mut it.exceptions));
+    for Exception { text, stack } in exceptions {
+        page.emit(Event::Console(ConsoleEvent {
+            source: ConsoleSource::Exception,
+            level: "error".to_owned(),
+            text: text.trim_start_matches(THROWN_VALUE_PREFIX).to_owned(),
+            thread: page.id.clone(),
+            frame: Some(frame.to_owned()),
+            stack: stack.lines().filter_map(read_stack_line).collect(),
+            is_repeated_by_browser: false,
+        }));
+    }
+}
+
+/// Firefox logs its own errors, such as a blocked script, with the same type as uncaught
+/// exceptions. An exception usually has a stack. One without, such as a syntax error, begins with
+/// its name.
 fn is_exception(text: &str, has_stack: bool) -> bool {
     let is_name =
         |name: &str| name.chars().all(|letter| letter.is_alphanumeric() || "_$".contains(letter));
@@ -55,17 +87,24 @@ fn is_exception(text: &str, has_stack: bool) -> bool {
         || text.starts_with(THROWN_VALUE_PREFIX)
 }
 
-/// Returns the id of the rejection that the frame's document has reported for this log entry.
-fn take_rejection(registry: &Registry, frame: &str, text: &str) -> Option<String> {
-    let is_for_entry = |(_, message): &mut (String, String)| match message.as_str() {
-        "" => text.starts_with(THROWN_VALUE_PREFIX) || text.trim_end().ends_with(':'),
-        message => text.trim_end().ends_with(message.trim_end()),
+/// Reads a line of an `Error`'s `stack`, such as `save@https://example.com/app.js:3:14`.
+fn read_stack_line(line: &str) -> Option<StackFrame> {
+    let mut parts = line.split_once('@')?.1.rsplitn(3, ':');
+    let (column, line) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
+    Some(StackFrame { url: parts.next()?.to_owned(), line, column })
+}
+
+/// Returns the rejection that the frame's document has reported for the log entry with this text.
+fn take_rejection(registry: &Registry, frame: &str, text: &str) -> Option<Rejection> {
+    let text = text.trim_end();
+    let is_for_entry = |rejection: &mut Rejection| match rejection.message.trim_end() {
+        "" => text.starts_with(THROWN_VALUE_PREFIX) || text.ends_with(':'),
+        message => text.strip_suffix(message).is_some_and(|name| name.ends_with(": ")),
     };
-    let mut id = None;
-    registry.update_frame(frame, &mut |it| {
-        id = it.rejections.extract_if(.., is_for_entry).next().map(|(id, _)| id);
-    });
-    id
+    let mut found = None;
+    registry
+        .update_frame(frame, &mut |it| found = it.rejections.extract_if(.., is_for_entry).next());
+    found
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::frames::{cancel_navigation, note_diversion};
+use super::frames::{cancel_navigation, note_navigation_without_document};
 use crate::naming::unique_id;
 use crate::protocol::bidi::state::{BidiPage, Registry};
 use crate::protocol::interface::json::text_at;
@@ -17,9 +17,9 @@ use crate::sync::lock;
 pub(super) fn on_begin(page: &BidiPage, frame: String, params: &Value) {
     let Some(context) = page.context.upgrade() else { return };
     let (id, url) = (unique_id(), text_at(params, "/url"));
-    lock(&context.downloads).push((id.clone(), url.clone()));
+    lock(&context.downloads).push((id.clone(), key_of(params)));
     if let Some(navigation) = params["navigation"].as_str() {
-        note_diversion(page, &frame, navigation, NavigationStart::Download);
+        note_navigation_without_document(page, &frame, navigation, NavigationStart::Download);
         cancel_navigation(page, &frame, navigation);
     }
     let path = Some(context.downloads_folder.join(&id));
@@ -28,8 +28,14 @@ pub(super) fn on_begin(page: &BidiPage, frame: String, params: &Value) {
     context.emit(None, Event::Download { id, change });
 }
 
-/// A download has no id in the events, and its page may have closed. So the event is taken for the
-/// oldest download of the same URL, in the context whose folder has the file.
+/// Returns what the two events of one download have in common. A download has no id of its own, and
+/// that of a link with the attribute `download` has no navigation.
+fn key_of(params: &Value) -> String {
+    format!("{} {}", params["navigation"], params["url"])
+}
+
+/// The download's page may have closed. So the event is taken for the oldest download with the same
+/// key, in the context whose folder has the file.
 pub(super) fn on_end(registry: &Registry, params: &Value) {
     let file = params["filepath"].as_str().map(Path::new);
     for context in registry.open_contexts() {
@@ -39,7 +45,7 @@ pub(super) fn on_end(registry: &Registry, params: &Value) {
             continue;
         }
         let ended =
-            lock(&context.downloads).extract_if(.., |(_, url)| params["url"] == *url).next();
+            lock(&context.downloads).extract_if(.., |(_, key)| *key == key_of(params)).next();
         if let Some((id, _)) = ended {
             let destination = context.downloads_folder.join(&id);
             let has_succeeded = file.is_some_and(|file| std::fs::rename(file, destination).is_ok());

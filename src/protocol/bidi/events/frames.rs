@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
 
-use super::realms;
+use super::{console, realms};
 use crate::protocol::bidi::state::{BidiPage, Frame, Registry};
 use crate::protocol::interface::json::text_at;
 use crate::protocol::interface::{Event, FrameEvent, NavigationStart, ProtocolError};
@@ -48,7 +48,8 @@ fn add_page(registry: &Registry, id: String, params: &Value) {
         bypasses_cache: false.into(),
         may_lack_focus: (!others.is_empty()).into(),
         knows_mouse_position: false.into(),
-        diverted_navigation: Mutex::default(),
+        navigation_without_document: Mutex::default(),
+        drag: Mutex::default(),
     });
     lock(&registry.frames).insert(id.clone(), Frame::new(Arc::clone(&page), &id, None));
     let opener = opener.map(|opener| opener.id.clone());
@@ -73,13 +74,18 @@ pub(super) fn on_event(page: &Arc<BidiPage>, name: &str, frame: String, params: 
         }
         "fragmentNavigated" | "historyUpdated" => {
             if name == "fragmentNavigated" {
-                note_diversion(page, &frame, &document, NavigationStart::SameDocument);
+                note_navigation_without_document(
+                    page,
+                    &frame,
+                    &document,
+                    NavigationStart::SameDocument,
+                );
             }
             FrameEvent::NavigatedWithinDocument { frame, url }
         }
         "load" => FrameEvent::Loaded { frame },
         "contextDestroyed" => {
-            forget_frames_within(&page.registry, &frame);
+            forget_document(page, &frame);
             lock(&page.registry.frames).remove(&frame);
             if frame == page.id {
                 return page.emit(Event::PageEnded(ProtocolError::Detached));
@@ -97,10 +103,11 @@ fn on_committed(page: &BidiPage, frame: String, mut url: String, document: Strin
         page.emit(Event::PageEnded(ProtocolError::Crashed));
         return page.registry.connection.page_crashed(&page.id);
     }
-    forget_frames_within(&page.registry, &frame);
+    forget_document(page, &frame);
     let mut requested = None;
     page.registry.update_frame(&frame, &mut |it| {
         it.document.clone_from(&document);
+        (it.is_leaving, it.is_complete) = (false, false);
         requested = it.navigation.take().map(|(_, url)| url);
     });
     if frame == page.id {
@@ -127,27 +134,39 @@ fn on_committed(page: &BidiPage, frame: String, mut url: String, document: Strin
 
 /// Reports that the navigation with the id `document` has ended, and has left the frame as it was.
 pub(super) fn cancel_navigation(page: &BidiPage, frame: &str, document: &str) {
-    page.registry
-        .update_frame(frame, &mut |it| drop(it.navigation.take_if(|(id, _)| id == document)));
+    let mut has_stopped_loading = false;
+    page.registry.update_frame(frame, &mut |it| {
+        if it.navigation.take_if(|(id, _)| id == document).is_some() {
+            has_stopped_loading = std::mem::take(&mut it.is_leaving) && it.is_complete;
+        }
+    });
     page.emit(Event::Frame(FrameEvent::Cancelled { document: document.to_owned() }));
+    if has_stopped_loading {
+        page.emit(Event::Frame(FrameEvent::Loaded { frame: frame.to_owned() }));
+    }
 }
 
 /// Keeps what has become of a navigation that leads to no document, for the test's `goto`.
-pub(super) fn note_diversion(
+pub(super) fn note_navigation_without_document(
     page: &BidiPage,
     frame: &str,
     document: &str,
     outcome: NavigationStart,
 ) {
     if frame == page.id {
-        *lock(&page.diverted_navigation) = Some((document.to_owned(), outcome));
+        *lock(&page.navigation_without_document) = Some((document.to_owned(), outcome));
     }
 }
 
-fn forget_frames_within(registry: &Registry, id: &str) {
-    let is_child = |_: &String, frame: &mut Frame| frame.parent.as_deref() == Some(id);
-    let children: Vec<_> = lock(&registry.frames).extract_if(is_child).collect();
-    for (child, _) in children {
-        forget_frames_within(registry, &child);
+/// Forgets the frames within the document that the frame with this id has shown so far.
+fn forget_document(page: &BidiPage, id: &str) {
+    console::report_unlogged_exceptions(page, id);
+    let mut children = Vec::new();
+    for (child, frame) in &*lock(&page.registry.frames) {
+        children.extend((frame.parent.as_deref() == Some(id)).then(|| child.clone()));
+    }
+    for child in children {
+        forget_document(page, &child);
+        lock(&page.registry.frames).remove(&child);
     }
 }

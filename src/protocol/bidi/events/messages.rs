@@ -1,7 +1,5 @@
 //! Handles the messages that our scripts in a document send through their channels.
 
-use std::sync::atomic::Ordering::SeqCst;
-
 use serde_json::Value;
 
 use super::realms::add_realm;
@@ -10,13 +8,12 @@ use crate::protocol::bidi::context::scripts::{
     SIGNAL_CHANNEL,
 };
 use crate::protocol::bidi::realm::BidiRealm;
-use crate::protocol::bidi::state::{BidiPage, Registry};
+use crate::protocol::bidi::state::{BidiPage, Exception, Registry, Rejection};
 use crate::protocol::interface::json::text_at;
 use crate::protocol::interface::{Event, FrameEvent};
 
-/// A frame keeps this many rejections that the browser has not logged. It never logs one whose event
-/// the page has cancelled.
-const REJECTIONS_KEPT: usize = 100;
+/// A frame keeps this many rejections, and as many exceptions, that the browser has not logged.
+const ERRORS_KEPT: usize = 100;
 
 pub(super) fn on_message(registry: &Registry, params: &Value) {
     let (frame, realm_id) = (text_at(params, "/source/context"), text_at(params, "/source/realm"));
@@ -41,17 +38,53 @@ fn on_document_message(page: &BidiPage, frame: String, realm: &BidiRealm, messag
     let (word, rest) = message.split_once(' ').unwrap_or((message, ""));
     let rejection_id = |number: &str| format!("{} {number}", realm.id);
     match word {
-        "leaving" => page.emit(Event::Frame(FrameEvent::Requested { frame, url: rest.to_owned() })),
-        "complete" => page.emit(Event::Frame(FrameEvent::Loaded { frame })),
-        "controlled" => realm.has_service_worker.store(true, SeqCst),
-        "rejected" => {
-            let (number, message) = rest.split_once(' ').unwrap_or((rest, ""));
+        "leaving" => {
+            page.registry.update_frame(&frame, &mut |it| it.is_leaving = true);
+            page.emit(Event::Frame(FrameEvent::Requested { frame, url: rest.to_owned() }));
+        }
+        "moved" => {
+            let url = rest.to_owned();
+            page.emit(Event::Frame(FrameEvent::NavigatedWithinDocument { frame, url }));
+        }
+        "complete" => {
+            // A document that redirects stops loading too, but `goto` must wait for the next one.
+            let mut is_leaving = false;
             page.registry.update_frame(&frame, &mut |it| {
-                it.rejections.drain(..it.rejections.len().saturating_sub(REJECTIONS_KEPT));
-                it.rejections.push((rejection_id(number), message.to_owned()));
+                it.is_complete = true;
+                is_leaving = it.is_leaving;
+            });
+            if !is_leaving {
+                page.emit(Event::Frame(FrameEvent::Loaded { frame }));
+            }
+        }
+        "rejected" => {
+            let Ok([number, message, stack]) = serde_json::from_str::<[String; 3]>(rest) else {
+                return;
+            };
+            let mut rejection =
+                Some(Rejection { id: rejection_id(&number), message, stack, is_handled: false });
+            page.registry.update_frame(&frame, &mut |it| {
+                it.rejections.drain(..it.rejections.len().saturating_sub(ERRORS_KEPT));
+                it.rejections.extend(rejection.take());
             });
         }
-        "handled" => page.emit(Event::RejectionHandled(rejection_id(rest))),
+        "threw" => {
+            let Ok([text, stack]) = serde_json::from_str::<[String; 2]>(rest) else { return };
+            let mut exception = Some(Exception { text, stack });
+            page.registry.update_frame(&frame, &mut |it| {
+                it.exceptions
+                    .extend(exception.take().filter(|_| it.exceptions.len() < ERRORS_KEPT));
+            });
+        }
+        "handled" => {
+            let id = rejection_id(rest);
+            page.registry.update_frame(&frame, &mut |it| {
+                for rejection in &mut it.rejections {
+                    rejection.is_handled |= rejection.id == id;
+                }
+            });
+            page.emit(Event::RejectionHandled(id));
+        }
         _ => {}
     }
 }

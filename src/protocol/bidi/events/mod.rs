@@ -19,8 +19,8 @@ use crate::protocol::interface::json::text_at;
 use crate::protocol::interface::{Dialog, Event, NodeReference, ProtocolError};
 
 impl EventHandler for Registry {
-    fn question_about(&self, method: &str, params: &Value) -> Option<(&'static str, Value)> {
-        requests::question_about(method, params)
+    fn command_needed_for(&self, method: &str, params: &Value) -> Option<(&'static str, Value)> {
+        requests::command_needed_for(method, params)
     }
 
     fn on_event(&self, method: &str, params: &Value, answer: &Value) {
@@ -36,6 +36,13 @@ impl EventHandler for Registry {
             _ => {}
         }
         let frame = text_at(params, "/context");
+        if name == "navigationCommitted"
+            && frame == self.first_tab
+            && params["url"] != "about:blank"
+        {
+            // The tab has crashed, or a person has used it. It can send no more marker requests.
+            self.connection.page_crashed(&frame);
+        }
         let Some(page) = self.page_of(&frame) else { return };
         match name {
             "userPromptOpened" => page.emit(Event::Dialog(dialog(&page, params))),

@@ -4,6 +4,7 @@
 //! with its anchor (see `realm.rs`), as Mendwright's script starts in it.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
 
 use serde_json::{Value, json};
 
@@ -75,6 +76,11 @@ pub(super) fn ask_for_realms(page: &Arc<BidiPage>) {
 pub(super) fn on_realm_created(registry: &Registry, params: &Value) {
     if params["type"] == "window" {
         return;
+    }
+    if params["type"] == "shared-worker" || params["type"] == "service-worker" {
+        for context in registry.open_contexts() {
+            context.has_background_worker.store(true, SeqCst);
+        }
     }
     let id = text_at(params, "/realm");
     let owner = params["owners"][0].as_str().unwrap_or_default();

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::frames::{cancel_navigation, note_diversion};
+use super::frames::{cancel_navigation, note_navigation_without_document};
 use crate::protocol::bidi::context::{allowed_hosts, permissions};
 use crate::protocol::bidi::network::{
     BidiPaused, NoBodies, body_query, network_error, read_request, read_response,
@@ -21,9 +21,9 @@ use crate::protocol::interface::{
 };
 use crate::sync::lock;
 
-/// The event for a new request lacks its body, so the body is asked for before the event is handled.
-/// A large body is left out, unless the request is paused.
-pub(super) fn question_about(method: &str, params: &Value) -> Option<(&'static str, Value)> {
+/// The event for a new request lacks its body, so the body is asked for before the event is
+/// handled. A large body is left out, unless the request is paused.
+pub(super) fn command_needed_for(method: &str, params: &Value) -> Option<(&'static str, Value)> {
     let size =
         params["request"]["bodySize"].as_u64().filter(|_| method == "network.beforeRequestSent")?;
     let is_wanted = size <= REQUEST_BODY_BYTES_REPORTED as u64 || params["isBlocked"] == true;
@@ -42,7 +42,7 @@ struct RequestEvent<'a> {
     fragment: String,
 }
 
-/// Handles an event of the module `network`. `body` is the answer to `question_about`.
+/// Handles an event of the module `network`. `body` is the answer to `command_needed_for`.
 pub(super) fn on_event(registry: &Registry, name: &str, params: &Value, body: &Value) {
     let (id, frame) = (text_at(params, "/request/request"), text_at(params, "/context"));
     let page = registry.page_of(&frame);
@@ -78,9 +78,11 @@ impl RequestEvent<'_> {
         self.params["navigation"].as_str()
     }
 
-    /// A WebSocket's handshake is not reported as a request.
+    /// A WebSocket's handshake is not reported as a request. Nor is the request for a shared
+    /// worker's script, whose end Firefox never reports.
     fn emit(&self, change: RequestChange) {
-        if self.sent.resource_type != "websocket" {
+        let is_for_shared_worker = self.params["request"]["destination"] == "sharedworker";
+        if self.sent.resource_type != "websocket" && !is_for_shared_worker {
             self.page.emit(Event::Request { id: self.id.clone(), change });
         }
     }
@@ -120,15 +122,16 @@ impl RequestEvent<'_> {
             original: sent,
         });
         let sent = paused.as_the_page_made_it();
-        let is_wanted =
+        let page_intercepts =
             lock(&page.rules).interception.as_ref().is_some_and(|it| !it.patterns.is_empty());
-        // Firefox sends a preflight only after its request has been let through, and so has not
-        // been mocked. So a preflight always belongs to the real server.
-        let is_of_page = !matches!(sent.resource_type.as_str(), "preflight" | "websocket");
+        // No route gets a preflight or a WebSocket's handshake. Firefox sends a preflight only
+        // after the routes have let its request go to the network, so the real server must answer
+        // it.
+        let can_be_routed = !matches!(sent.resource_type.as_str(), "preflight" | "websocket");
         if page.is_hidden {
             let headers = vec![("content-type".to_owned(), "text/html".to_owned())];
             drop(paused.fulfil(200, "OK", &headers, b"<!doctype html>"));
-        } else if is_wanted && is_of_page {
+        } else if page_intercepts && can_be_routed {
             page.emit(Event::RequestPaused(PausedEvent {
                 request_id: id,
                 sent,
@@ -179,7 +182,7 @@ impl RequestEvent<'_> {
         let changes = lock(&self.context.requests).remove(&self.id);
         error.kind = changes.and_then(|changes| changes.failed_as).unwrap_or(error.kind);
         if let Some(document) = self.navigation() {
-            note_diversion(
+            note_navigation_without_document(
                 self.page,
                 &self.frame,
                 document,

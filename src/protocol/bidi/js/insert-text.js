@@ -13,12 +13,20 @@
 text => {
   let focused = document.activeElement;
   while (focused?.shadowRoot?.activeElement) focused = focused.shadowRoot.activeElement;
-  if (focused?.matches('iframe, frame')) return /** @type {HTMLIFrameElement} */ (focused).contentWindow;
+  if (focused?.matches('iframe, frame'))
+    return /** @type {HTMLIFrameElement} */ (focused).contentWindow;
   if (!focused?.matches(':read-write')) return null;
 
-  const init = { inputType: 'insertText', data: text, bubbles: true, cancelable: true, composed: true };
+  const init = {
+    inputType: 'insertText',
+    data: text,
+    bubbles: true,
+    cancelable: true,
+    composed: true,
+  };
   // Our own listeners recognise the event by a property that the page's scripts cannot see.
   const event = Object.assign(new InputEvent('beforeinput', init), { isFromTest: true });
-  if (focused.dispatchEvent(event)) document.execCommand('insertText', false, text);
+  if (focused.dispatchEvent(event) && !document.execCommand('insertText', false, text))
+    throw new Error('Firefox has refused to insert the text');
   return null;
 };

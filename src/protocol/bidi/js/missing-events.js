@@ -1,5 +1,6 @@
-// Reports what a document does that Firefox has no event for, or reports too late. Firefox runs this
-// in Mendwright's isolated world of each new document. `events/messages.rs` reads the messages.
+// Reports what a document does that Firefox has no event for, or reports too late. Firefox runs
+// this in Mendwright's isolated world of each new document. `events/messages.rs` reads the
+// messages.
 
 /** @param {(message: string) => void} send */
 send => {
@@ -11,27 +12,61 @@ send => {
   let lastRejection = 0;
 
   /**
-   * Returns the text by which the browser's log entry for a rejection can be recognised.
+   * Returns the text by which the browser's log entry for a rejection can be recognised, and the
+   * stack that the entry lacks.
    * @param {any} reason
    */
-  const messageOf = reason => {
+  const messageAndStackOf = reason => {
     try {
-      return Object(reason) === reason ? `${reason.message ?? ''}` : String(reason);
+      if (Object(reason) !== reason) return [String(reason), ''];
+      return [`${reason.message ?? ''}`, `${reason.stack ?? ''}`];
     } catch {
-      return '';
+      return ['', ''];
     }
   };
 
+  /** @type {(word: string, texts: string[]) => void} */
+  const sendTexts = (word, texts) =>
+    send(`${word} ${JSON.stringify(texts.map(text => text.toWellFormed()))}`);
+
+  /**
+   * Calls `callback` once the page's own listeners on the window have had the event.
+   * @type {(event: Event, callback: () => void) => void}
+   */
+  const afterPageListeners = (event, callback) =>
+    addEventListener(event.type, later => later === event && callback(), { once: true });
+
   /** @type {Record<string, (event: any) => void>} */
   const listeners = {
+    // The browser does not log an exception if its frame or its popup closes just afterwards. An
+    // event without a file name is for a script from another origin, and has no details.
+    error(event) {
+      if (!(event instanceof ErrorEvent && event.isTrusted && event.filename)) return;
+      afterPageListeners(event, () => {
+        const stack = messageAndStackOf(event.error)[1];
+        const place = `@${event.filename}:${event.lineno}:${event.colno}`;
+        if (!event.defaultPrevented) sendTexts('threw', [event.message, stack || place]);
+      });
+    },
     // The browser logs a rejection just as it logs an exception, and does not say if the page
     // handles the rejection later.
     unhandledrejection(event) {
       rejections.set(event.promise, ++lastRejection);
-      send(`rejected ${lastRejection} ${messageOf(event.reason)}`);
+      sendTexts('rejected', [`${lastRejection}`, ...messageAndStackOf(event.reason)]);
+      // The browser may log the rejection even though the page cancels the event.
+      afterPageListeners(event, () => event.defaultPrevented && listeners.rejectionhandled(event));
     },
     rejectionhandled(event) {
       if (rejections.has(event.promise)) send(`handled ${rejections.get(event.promise)}`);
+    },
+    // The browser reports no move through the history to a URL that only lacks the fragment.
+    hashchange(event) {
+      if (event.isTrusted && !event.newURL.includes('#')) send(`moved ${event.newURL}`);
+    },
+    // `drag.js` carries on from here.
+    dragstart(event) {
+      const htmlDrag = { start: event, source: event.composedPath()[0] };
+      if (event.isTrusted) Object.assign(globalThis, { htmlDrag });
     },
     // A document whose loading is stopped fires no `load` event.
     readystatechange(event) {
@@ -39,7 +74,8 @@ send => {
     },
   };
   const listen = () => {
-    for (const [type, listener] of Object.entries(listeners)) addEventListener(type, listener, true);
+    for (const [type, listener] of Object.entries(listeners))
+      addEventListener(type, listener, true);
   };
   if (matchMedia('(scripting: none)')?.matches) return;
   listen();
@@ -48,15 +84,11 @@ send => {
 
   // The browser's own event for a navigation comes from another process, and may come after the
   // answer to a later call into this document.
-  /** @type {any} */ (window).navigation?.addEventListener('navigate', (/** @type {any} */ event) => {
-    const { sameDocument, url } = event.destination;
-    if (!sameDocument && event.downloadRequest === null) send(`leaving ${url}`);
-  });
-
-  // A service worker answers requests before they can be paused for a route.
-  if (isSecureContext && origin !== 'null') {
-    const reportController = () => navigator.serviceWorker?.controller && send('controlled');
-    navigator.serviceWorker?.addEventListener('controllerchange', reportController);
-    reportController();
-  }
+  /** @type {any} */ (window).navigation?.addEventListener(
+    'navigate',
+    (/** @type {any} */ event) => {
+      const { sameDocument, url } = event.destination;
+      if (!sameDocument && event.downloadRequest === null) send(`leaving ${url}`);
+    },
+  );
 };

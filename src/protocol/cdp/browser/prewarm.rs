@@ -4,13 +4,20 @@
 //! and can do that work in advance. The pool of browsers decides when this is worthwhile.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
+use serde_json::Value;
 
-use crate::protocol::cdp::commands::target::{CreateBrowserContextParams, CreateTargetParams};
-use crate::protocol::cdp::{PendingReply, Session};
+use crate::protocol::cdp::commands::target::{
+    CreateBrowserContextParams, CreateTargetParams, DisposeBrowserContextParams,
+};
+use crate::protocol::cdp::own_scripts::send_own_scripts;
+use crate::protocol::cdp::session::Listener;
+use crate::protocol::cdp::{PendingReply, Session, runtime};
+use crate::protocol::interface::json::text_at;
+use crate::protocol::interface::{OwnScripts, ProtocolError};
 use crate::sync::lock;
 
 /// How long to wait before starting the next test's page. The current test's own page needs every
@@ -27,15 +34,23 @@ pub(in crate::protocol::cdp) struct ContextPrewarmer {
 
 struct PreparedContext {
     id: String,
-    /// The reply to the command that opens the page. `None` until that command has been sent.
-    page: Option<PendingReply>,
+    /// The reply to the command that opens the page.
+    page_opened: PendingReply,
+    preparer: Arc<PagePreparer>,
+}
+
+/// A blank page that no test has used.
+pub(in crate::protocol::cdp) struct PreparedPage {
+    /// The parameters of the page's event `Target.attachedToTarget`.
+    pub attachment: Value,
+    /// The replies to the commands that have given the page's later documents Mendwright's scripts.
+    pub sent_scripts: [PendingReply; 2],
 }
 
 /// A browser context that no test has used.
 pub(in crate::protocol::cdp) struct UnusedContext {
     pub id: String,
-    /// The target id of the context's blank page, if it has one.
-    pub blank_page: Option<String>,
+    pub blank_page: Option<PreparedPage>,
 }
 
 impl ContextPrewarmer {
@@ -47,46 +62,80 @@ impl ContextPrewarmer {
         self.is_wanted.store(is_wanted, Ordering::Relaxed);
     }
 
-    /// Creates a context unless one is prepared already, and opens its page after [`PAGE_DELAY`].
-    /// Acts only once for each `set_wanted(true)`.
-    pub async fn prepare_if_wanted(self: &Arc<Self>) {
+    /// After [`PAGE_DELAY`], prepares a context whose page has `scripts`, unless one is prepared
+    /// already. Acts only once for each `set_wanted(true)`.
+    pub fn prepare_if_wanted(self: &Arc<Self>, scripts: &OwnScripts) {
         if !self.is_wanted.swap(false, Ordering::Relaxed) {
             return;
         }
-        if lock(&self.prepared).is_none()
-            && let Ok(reply) =
-                self.browser_session.call(CreateBrowserContextParams::default()).await
-            && let Some(id) = reply["browserContextId"].as_str()
-        {
-            *lock(&self.prepared) = Some(PreparedContext { id: id.to_owned(), page: None });
-        }
-        let prewarmer = Arc::downgrade(self);
+        let (prewarmer, scripts) = (Arc::downgrade(self), scripts.clone());
         let task: BoxFuture<'static, ()> = Box::pin(async move {
             tokio::time::sleep(PAGE_DELAY).await;
             if let Some(prewarmer) = prewarmer.upgrade() {
-                prewarmer.open_page();
+                prewarmer.prepare(scripts).await;
             }
         });
         tokio::spawn(task);
     }
 
-    /// Opens the prepared context's page, unless that has been done.
-    fn open_page(&self) {
-        if let Some(context) = lock(&self.prepared).as_mut()
-            && context.page.is_none()
-        {
-            context.page = Some(self.browser_session.call(CreateTargetParams {
-                browser_context_id: Some(context.id.clone().into()),
-                ..CreateTargetParams::new("about:blank")
-            }));
+    async fn prepare(&self, scripts: OwnScripts) {
+        if lock(&self.prepared).is_some() {
+            return;
+        }
+        let session = &self.browser_session;
+        let create =
+            CreateBrowserContextParams { dispose_on_detach: Some(true), ..Default::default() };
+        let Ok(reply) = session.call(create).await else { return };
+        let id = text_at(&reply, "/browserContextId");
+        let preparer = Arc::new(PagePreparer { scripts, page: Mutex::default() });
+        session.watch_context(&id, Arc::downgrade(&preparer) as _);
+        let page_opened = session.call(CreateTargetParams {
+            browser_context_id: Some(id.clone().into()),
+            ..CreateTargetParams::new("about:blank")
+        });
+        let earlier = lock(&self.prepared).replace(PreparedContext { id, page_opened, preparer });
+        if let Some(earlier) = earlier {
+            session.notify(DisposeBrowserContextParams::new(earlier.id));
         }
     }
 
-    /// Takes the prepared context. Returns `None` if there is none, or its page is not started yet.
-    pub async fn take(&self) -> Option<UnusedContext> {
-        let context = lock(&self.prepared).take_if(|context| context.page.is_some())?;
-        let reply = context.page?.await.ok();
-        let blank_page = reply.and_then(|reply| Some(reply["targetId"].as_str()?.to_owned()));
-        Some(UnusedContext { id: context.id, blank_page })
+    /// Takes the prepared context, if there is one and its page has these `scripts`.
+    pub async fn take(&self, scripts: &OwnScripts) -> Option<UnusedContext> {
+        let PreparedContext { id, page_opened, preparer } = lock(&self.prepared).take()?;
+        // The browser reports a new page before it answers the command that has opened it.
+        let _ = page_opened.await;
+        let has_same_scripts = preparer.scripts.escaped_isolated == scripts.escaped_isolated;
+        let page = lock(&preparer.page).take();
+        let Some(page) = page.filter(|_| has_same_scripts) else {
+            self.browser_session.notify(DisposeBrowserContextParams::new(id));
+            return None;
+        };
+        Some(UnusedContext { id, blank_page: Some(page) })
     }
+}
+
+/// Sends Mendwright's scripts to the page of a prepared context, as soon as the browser reports it.
+struct PagePreparer {
+    scripts: OwnScripts,
+    page: Mutex<Option<PreparedPage>>,
+}
+
+impl Listener for PagePreparer {
+    fn on_event(&self, browser_session: &Session, method: &str, attachment: Value) {
+        if method != "Target.attachedToTarget" {
+            return;
+        }
+        let id = text_at(&attachment, "/sessionId");
+        let session = browser_session.register_child(&id, Weak::<Self>::new());
+        session.notify(runtime::RunIfWaitingForDebuggerParams {});
+        if attachment["targetInfo"]["type"] == "page" {
+            // This creates the blank document's realm. If the realm were created later, it would
+            // run the scripts, which most tests do not need there.
+            session.notify(runtime::EvaluateParams::new("0"));
+            let sent_scripts = send_own_scripts(&session, &self.scripts, false);
+            *lock(&self.page) = Some(PreparedPage { attachment, sent_scripts });
+        }
+    }
+
+    fn on_session_end(&self, _: &Session, _: &ProtocolError) {}
 }

@@ -39,9 +39,9 @@ impl Browser for CdpBrowser {
 
     fn open_context(self: Arc<Self>, setup: ContextSetup) -> Reply<Arc<dyn Context>> {
         Box::pin(async move {
-            let unused = create_context(&self, setup.allowed_hosts.as_deref()).await?;
+            let unused = create_context(&self, &setup).await?;
             let context = new_state(Arc::clone(&self), unused, setup);
-            self.prewarmer.prepare_if_wanted().await;
+            self.prewarmer.prepare_if_wanted(&context.setup.scripts);
             set_download_behavior(&context);
             drop(permissions::allow_copying(&context));
             Ok(context as Arc<dyn Context>)
@@ -53,12 +53,13 @@ impl Browser for CdpBrowser {
 /// is used for this because it also applies to WebSockets and service workers.
 async fn create_context(
     browser: &CdpBrowser,
-    allowed_hosts: Option<&[String]>,
+    setup: &ContextSetup,
 ) -> Result<UnusedContext, ProtocolError> {
+    let allowed_hosts = setup.allowed_hosts.as_deref();
     // A context that was prepared in advance has no proxy, so it is used only if every host is
     // allowed.
     if allowed_hosts.is_none()
-        && let Some(prepared) = browser.prewarmer.take().await
+        && let Some(prepared) = browser.prewarmer.take(&setup.scripts).await
     {
         return Ok(prepared);
     }
@@ -126,6 +127,10 @@ fn set_download_behavior(context: &CdpContext) {
 impl Context for CdpContext {
     fn facts(&self) -> ContextFacts {
         self.facts
+    }
+
+    fn console_unsupported_error(&self) -> Option<ProtocolError> {
+        None
     }
 
     fn listen(&self, listener: Weak<dyn Listener>) {

@@ -8,8 +8,10 @@ use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use serde_json::Value;
 
+use super::setup::ScriptsFor;
 use super::state::{CdpContext, CdpPage, Target, TargetKind};
 use super::{emulation, setup};
+use crate::protocol::cdp::browser::prewarm::PreparedPage;
 use crate::protocol::cdp::commands::{page, target};
 use crate::protocol::cdp::input::PageInput;
 use crate::protocol::cdp::realm::CdpRealm;
@@ -20,16 +22,24 @@ use crate::sync::lock;
 
 /// Opens a blank page, waits until it is ready to navigate, and returns its id.
 pub(super) async fn open_page(context: &CdpContext) -> Result<String, ProtocolError> {
-    let attachment = create_paused_page(context).await?;
+    let prepared = lock(&context.blank_page).take();
+    let (attachment, sent_scripts) = match prepared {
+        Some(PreparedPage { attachment, sent_scripts }) => (attachment, Some(sent_scripts)),
+        None => (create_paused_page(context).await?, None),
+    };
     // Most tests leave the blank document at once, so that document gets Mendwright's scripts only
     // when the test first needs them there. The exception is a context with init scripts or a fake
     // clock. Those may rely on Mendwright's scripts, so the document then gets Mendwright's scripts
     // straight away.
-    let lacks_scripts = {
+    let has_test_scripts = {
         let rules = lock(&context.rules);
-        rules.scripts.is_empty() && rules.clock.is_none()
+        !rules.scripts.is_empty() || rules.clock.is_some()
     };
-    let (page, region) = add_page(context, &attachment, lacks_scripts)?;
+    let scripts = match has_test_scripts {
+        true => ScriptsFor::AllDocuments,
+        false => sent_scripts.map_or(ScriptsFor::LaterDocuments, ScriptsFor::LaterDocumentsAsSent),
+    };
+    let (page, region) = add_page(context, &attachment, scripts)?;
     let settings = &context.setup.settings;
     if settings.headful {
         emulation::fit_window(&page.session, settings.viewport).await?;
@@ -51,7 +61,7 @@ struct AddQueuedPages<'a>(&'a CdpContext);
 impl Drop for AddQueuedPages<'_> {
     fn drop(&mut self) {
         for attachment in self.0.opening.stop_queueing() {
-            let _ = add_page(self.0, &attachment, false);
+            let _ = add_page(self.0, &attachment, ScriptsFor::AllDocuments);
         }
     }
 }
@@ -61,25 +71,12 @@ impl Drop for AddQueuedPages<'_> {
 pub(super) async fn create_paused_page(context: &CdpContext) -> Result<Value, ProtocolError> {
     let _turn = context.opening.start_queueing().await;
     let _add_others = AddQueuedPages(context);
-    let id = request_page(context).await?;
-    Ok(context.opening.take(&id).await)
-}
-
-/// Attaches to the blank page that was created in advance with the context, if there is one that is
-/// still unused. Otherwise has the browser create a page. Returns the page's id.
-async fn request_page(context: &CdpContext) -> Result<String, ProtocolError> {
-    let blank_page = lock(&context.blank_page).take();
-    if let Some(id) = blank_page {
-        let attach =
-            target::AttachToTargetParams { target_id: id.clone().into(), flatten: Some(true) };
-        context.browser_session.call(attach).await?;
-        return Ok(id);
-    }
     let create = target::CreateTargetParams {
         browser_context_id: Some(context.id.clone().into()),
         ..target::CreateTargetParams::new("about:blank")
     };
-    Ok(text_at(&context.browser_session.call(create).await?, "/targetId"))
+    let id = text_at(&context.browser_session.call(create).await?, "/targetId");
+    Ok(context.opening.take(&id).await)
 }
 
 /// Adds a new page to the context. While `create_paused_page` is running, a page that is not a
@@ -88,7 +85,7 @@ pub(in crate::protocol::cdp) fn on_page_attached(context: &CdpContext, attachmen
     let is_popup = attachment["targetInfo"]["openerId"].is_string();
     let unqueued = if is_popup { Some(attachment) } else { context.opening.queue(attachment) };
     if let Some(attachment) = unqueued {
-        let _ = add_page(context, &attachment, false);
+        let _ = add_page(context, &attachment, ScriptsFor::AllDocuments);
     }
 }
 
@@ -97,7 +94,7 @@ pub(in crate::protocol::cdp) fn on_page_attached(context: &CdpContext, attachmen
 fn add_page(
     context: &CdpContext,
     attachment: &Value,
-    lacks_scripts: bool,
+    scripts: ScriptsFor,
 ) -> Result<(Arc<CdpPage>, Option<emulation::RegionReplies>), ProtocolError> {
     if context.is_closed() {
         return Err(ProtocolError::Detached);
@@ -119,8 +116,9 @@ fn add_page(
     });
     let page = target.page.clone().expect("the target has just been given its page");
     let opener = attachment["targetInfo"]["openerId"].as_str().map(str::to_owned);
+    let lacks_scripts = !matches!(scripts, ScriptsFor::AllDocuments);
     context.emit(Some(&page.id), Event::PageCreated { page: page.clone(), opener, lacks_scripts });
-    let region = setup::prepare_target(context, &target, lacks_scripts);
+    let region = setup::prepare_target(context, &target, scripts);
     context.emit(Some(&page.id), Event::PageReady);
     Ok((page, region))
 }
@@ -148,7 +146,7 @@ pub(in crate::protocol::cdp) fn on_other_target_attached(
     let target = Arc::new_cyclic(|target: &Weak<Target>| {
         Target::new(parent.register_child(&id, target.clone()), kind, context, page)
     });
-    setup::prepare_target(context, &target, false);
+    setup::prepare_target(context, &target, ScriptsFor::AllDocuments);
     if !kind.has_documents() {
         let realm = Arc::new(CdpRealm::default_of(&target.session));
         context.emit(target.page_id(), Event::RealmCreated(realm, RealmKind::Worker));

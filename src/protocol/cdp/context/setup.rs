@@ -7,29 +7,36 @@ use std::sync::Arc;
 use super::emulation::{self, RegionReplies};
 use super::rules;
 use super::state::{CdpContext, Target, TargetKind};
-use crate::protocol::cdp::commands::page::AddScriptToEvaluateOnNewDocumentParams;
 use crate::protocol::cdp::commands::{log, network, page, target};
+use crate::protocol::cdp::own_scripts::send_own_scripts;
 use crate::protocol::cdp::{PendingReply, Session, debugger, runtime};
 use crate::protocol::interface::{
-    ISOLATED_WORLD_NAME, OwnScripts, REQUEST_BODY_BYTES_REPORTED, RESPONSE_BODY_BYTES_KEPT,
-    SIGNAL_BINDING,
+    ISOLATED_WORLD_NAME, REQUEST_BODY_BYTES_REPORTED, RESPONSE_BODY_BYTES_KEPT, SIGNAL_BINDING,
 };
 use crate::sync::lock;
 
+/// How a new target gets Mendwright's scripts.
+pub(super) enum ScriptsFor {
+    AllDocuments,
+    /// The present document is not given them.
+    LaterDocuments,
+    /// Like `LaterDocuments`, for a page that has been sent them already. Holds the replies.
+    LaterDocumentsAsSent([PendingReply; 2]),
+}
+
 /// Adds a paused target to the context, sends it all the set-up commands, and then lets it run.
-/// With `lacks_scripts`, its present document is not given Mendwright's scripts. For a target with
-/// documents, returns the replies to setting the time zone and the locale.
+/// For a target with documents, returns the replies to setting the time zone and the locale.
 pub(super) fn prepare_target(
     context: &CdpContext,
     target: &Arc<Target>,
-    lacks_scripts: bool,
+    scripts: ScriptsFor,
 ) -> Option<RegionReplies> {
     // The target is listed before its set-up, so that it cannot miss a rule that is declared
     // meanwhile.
     lock(&context.targets).push(Arc::clone(target));
     let session = &target.session;
     if target.kind.has_documents() {
-        prepare_documents(context, target, lacks_scripts);
+        prepare_documents(context, target, scripts);
     } else {
         pause_worker_for_hooks(session);
         session.notify(runtime::EnableParams {});
@@ -61,7 +68,7 @@ pub(super) fn prepare_target(
 }
 
 /// Turns on the events about frames and errors, and installs Mendwright's scripts.
-fn prepare_documents(context: &CdpContext, target: &Target, lacks_scripts: bool) {
+fn prepare_documents(context: &CdpContext, target: &Target, scripts: ScriptsFor) {
     let session = &target.session;
     target.require("the reports of frames", session.call(page::EnableParams::default()));
     target.require("the reports of errors", session.call(runtime::EnableParams {}));
@@ -72,25 +79,14 @@ fn prepare_documents(context: &CdpContext, target: &Target, lacks_scripts: bool)
         execution_context_name: Some(ISOLATED_WORLD_NAME.to_owned()),
         ..runtime::AddBindingParams::new(SIGNAL_BINDING)
     });
-    for reply in send_own_scripts(session, &context.setup.scripts, !lacks_scripts) {
+    let replies = match scripts {
+        ScriptsFor::AllDocuments => send_own_scripts(session, &context.setup.scripts, true),
+        ScriptsFor::LaterDocuments => send_own_scripts(session, &context.setup.scripts, false),
+        ScriptsFor::LaterDocumentsAsSent(replies) => replies,
+    };
+    for reply in replies {
         target.require("Mendwright's scripts", reply);
     }
-}
-
-/// Makes every new document of a session run Mendwright's two scripts. With `runs_now`, the present
-/// document runs them too. Each reply has its script's `identifier`.
-pub(in crate::protocol::cdp) fn send_own_scripts(
-    session: &Session,
-    scripts: &OwnScripts,
-    runs_now: bool,
-) -> [PendingReply; 2] {
-    let in_isolated_realm = format!(r#""worldName":"{ISOLATED_WORLD_NAME}","#);
-    [("", scripts.escaped_hooks), (&in_isolated_realm, &scripts.escaped_isolated)].map(
-        |(realm, source)| {
-            let params = format!(r#"{{"runImmediately":{runs_now},{realm}"source":"{source}"}}"#);
-            session.call_with_json(AddScriptToEvaluateOnNewDocumentParams::IDENTIFIER, &params)
-        },
-    )
 }
 
 /// Makes a new worker pause just before its first script. The hooks cannot be installed earlier,

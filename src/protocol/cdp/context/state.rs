@@ -12,6 +12,7 @@ use futures_util::FutureExt;
 
 use super::opening::PageOpening;
 use crate::protocol::cdp::browser::handle::CdpBrowser;
+use crate::protocol::cdp::browser::prewarm::PreparedPage;
 use crate::protocol::cdp::input::PageInput;
 use crate::protocol::cdp::network::AwaitedResponses;
 use crate::protocol::cdp::realm::CdpRealm;
@@ -39,9 +40,10 @@ pub(in crate::protocol::cdp) struct CdpContext {
     pub rules: Mutex<DeclaredRules>,
     pub targets: Mutex<Vec<Arc<Target>>>,
     pub opening: PageOpening,
-    /// The id of a blank page that was created in advance with the context, until it is used.
-    pub blank_page: Mutex<Option<String>>,
-    /// The id of the session that has reported each request that has not ended, by the request's id.
+    /// A blank page that was created in advance with the context, until it is used.
+    pub blank_page: Mutex<Option<PreparedPage>>,
+    /// The id of the session that has reported each request that has not ended, by the request's
+    /// id.
     pub open_requests: Mutex<HashMap<String, String>>,
     /// The permissions that the test has granted, by their names in the protocol.
     pub permissions: Mutex<Vec<&'static str>>,
