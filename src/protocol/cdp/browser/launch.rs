@@ -56,6 +56,7 @@ impl Launcher for ChromiumLauncher {
     ) -> BoxFuture<'static, Result<Arc<dyn Browser>, HandshakeError>> {
         Box::pin(async move {
             // Close our copies of the browser's ends of the pipes, so that its exit is noticed.
+            #[cfg(unix)]
             drop(link.role);
             let connection = Connection::over_pipes(link.pipes)
                 .map_err(|error| ProtocolError::Refused(error.to_string()))?;
