@@ -58,8 +58,9 @@ pub(super) async fn end(
     drops: bool,
 ) -> Result<(), ProtocolError> {
     let Some(drag) = lock(&page.drag).take() else { return Ok(()) };
-    // Firefox still holds the button, for its own drag. This ends that drag, and fires no event.
+    // Firefox has not been sent the mouse's moves during the drag.
     page.knows_mouse_position.store(false, SeqCst);
+    // Firefox still counts the button as held. Releasing it now fires no event in the page.
     page.call("input.performActions", json!({ "actions": release_of_left_button() })).await?;
     let (frame, point) = &drag.over;
     let last = step(if drops { "drop" } else { "leave" }, &drag, state, *point);

@@ -1,9 +1,10 @@
 //! Makes sure that Firefox has reported every request that its pages have begun.
 //!
 //! Firefox reports a request from its main process, some milliseconds after the page has begun it.
-//! By then the page may have said that it has no pending work, for no script can see that an
-//! `import()` has begun. So the browser's first tab, which no test uses, sends a marker request. That
-//! request passes through the same queues as the page's, and is reported after them.
+//! By then the page may have said that it has no pending work, because our scripts cannot see that
+//! an `import()` has begun. So the browser's first tab, which no test uses, sends a request of its
+//! own, called a marker request. That request passes through the same queues as the page's
+//! requests. Once Firefox has reported it, Firefox has reported those too.
 
 use serde_json::{Value, json};
 

@@ -34,8 +34,8 @@ pub(super) struct FirefoxBrowser {
 /// Knows the browser's contexts and frames by the ids that its events use.
 pub(super) struct Registry {
     pub connection: Arc<Connection>,
-    /// The blank tab that Firefox has opened at its start. It stays open, so that the browser's
-    /// first window does.
+    /// The id of the blank tab that Firefox has opened at its start. No test uses this tab. It keeps
+    /// the browser's first window open, and sends the requests of `marker_request.rs`.
     pub first_tab: String,
     pub contexts: Mutex<Vec<Weak<BidiContext>>>,
     /// The frames of all open pages, the main frames included.
@@ -135,7 +135,8 @@ pub(super) struct Frame {
     /// The unhandled rejections that the document has reported, and that the browser has not logged
     /// yet.
     pub rejections: Vec<Rejection>,
-    /// The same for uncaught exceptions.
+    /// The uncaught exceptions that the document has reported, and that the browser has not logged
+    /// yet.
     pub exceptions: Vec<Exception>,
 }
 
@@ -188,11 +189,10 @@ impl Registry {
         pages
     }
 
-    /// Calls `change` with the frame that has this id, if it is known.
-    pub fn update_frame(&self, id: &str, change: &mut dyn FnMut(&mut Frame)) {
-        if let Some(frame) = lock(&self.frames).get_mut(id) {
-            change(frame);
-        }
+    /// Calls `change` with the frame that has this id, and returns its result. Returns `None` if the
+    /// frame is unknown. `change` must not emit an event, since the frames are locked meanwhile.
+    pub fn update_frame<T>(&self, id: &str, change: impl FnOnce(&mut Frame) -> T) -> Option<T> {
+        lock(&self.frames).get_mut(id).map(change)
     }
 
     /// Waits until the contexts that are being closed have gone.
@@ -209,8 +209,9 @@ impl BidiContext {
     /// Returns the error that `feature` is not supported, if the context has had a shared worker or
     /// a service worker. Firefox hides the requests and the console of such a worker.
     pub fn unsupported_with_background_worker(&self, feature: &str) -> Option<ProtocolError> {
-        let feature = format!("{feature} in an app with a service worker or a shared worker");
-        self.has_background_worker.load(SeqCst).then(|| unsupported(feature))
+        self.has_background_worker.load(SeqCst).then(|| {
+            unsupported(format!("{feature} in an app with a service worker or a shared worker"))
+        })
     }
 
     /// Passes an event to the context's listener. No lock may be held, since the listener may call

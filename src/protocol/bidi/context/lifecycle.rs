@@ -20,13 +20,14 @@ impl Browser for FirefoxBrowser {
         &self.info
     }
 
-    /// Firefox works on several commands at once, so this also waits for those that close contexts.
+    /// Sends a marker request, which also shows that the tab for those requests still works. Firefox
+    /// works on several commands at once, so this also waits for the commands that close contexts.
     fn ping(&self) -> Reply<()> {
         let registry = Arc::clone(&self.registry);
-        let status = marker_request::send(&registry);
+        let marker = marker_request::send(&registry);
         Box::pin(async move {
             registry.await_closing().await;
-            status.await.map(drop)
+            marker.await
         })
     }
 
@@ -201,9 +202,10 @@ impl Context for BidiContext {
         lock(&registry.workers)
             .retain(|_, page| page.as_ref().is_none_or(|page| !is_this(&page.context)));
 
-        // No page may send a request that a route or a hold would have stopped. So the pages are
-        // closed before the interception ends. They go offline first, because Firefox does not
-        // pause what a page sends as it closes.
+        // A closing page must not send a request that the test would have stopped. So three things
+        // happen, each once the one before is answered. First the context goes offline, because
+        // Firefox does not pause what a page sends as it closes. Then the context and its pages are
+        // removed. Only then are the interception and the scripts removed.
         let removal = json!({ "userContext": self.id }).to_string();
         let cleanups = lock(&self.cleanups).take().unwrap_or_default();
         let (sender, closed) = tokio::sync::oneshot::channel();

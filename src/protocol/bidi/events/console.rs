@@ -27,7 +27,7 @@ pub(super) fn on_entry(registry: &Registry, entry: &Value) {
         }
         ConsoleSource::Script
     } else if rejection.is_some() || is_exception(&text, !stack.is_empty()) {
-        registry.update_frame(&frame, &mut |it| it.exceptions.retain(|known| known.text != text));
+        registry.update_frame(&frame, |it| it.exceptions.retain(|known| known.text != text));
         text = text.trim_start_matches(THROWN_VALUE_PREFIX).to_owned();
         match rejection {
             Some(Rejection { is_handled: true, .. }) => return,
@@ -60,9 +60,8 @@ pub(super) fn on_entry(registry: &Registry, entry: &Value) {
 /// Reports the exceptions that the document in `frame` has thrown, and that the browser has not
 /// logged. Call this when that document goes, since the browser then logs nothing more for it.
 pub(super) fn report_unlogged_exceptions(page: &BidiPage, frame: &str) {
-    let mut exceptions = Vec::new();
-    page.registry.update_frame(frame, &mut |it| exceptions = std::mem::take(&mut it.exceptions));
-    for Exception { text, stack } in exceptions {
+    let exceptions = page.registry.update_frame(frame, |it| std::mem::take(&mut it.exceptions));
+    for Exception { text, stack } in exceptions.unwrap_or_default() {
         page.emit(Event::Console(ConsoleEvent {
             source: ConsoleSource::Exception,
             level: "error".to_owned(),
@@ -101,10 +100,7 @@ fn take_rejection(registry: &Registry, frame: &str, text: &str) -> Option<Reject
         "" => text.starts_with(THROWN_VALUE_PREFIX) || text.ends_with(':'),
         message => text.strip_suffix(message).is_some_and(|name| name.ends_with(": ")),
     };
-    let mut found = None;
-    registry
-        .update_frame(frame, &mut |it| found = it.rejections.extract_if(.., is_for_entry).next());
-    found
+    registry.update_frame(frame, |it| it.rejections.extract_if(.., is_for_entry).next())?
 }
 
 #[cfg(test)]

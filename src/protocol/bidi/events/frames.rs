@@ -65,7 +65,7 @@ pub(super) fn on_event(page: &Arc<BidiPage>, name: &str, frame: String, params: 
     let event = match name {
         "navigationStarted" if DOCUMENT_SCHEMES.iter().any(|scheme| url.starts_with(scheme)) => {
             let navigation = Some((document.clone(), url.clone()));
-            page.registry.update_frame(&frame, &mut |it| it.navigation.clone_from(&navigation));
+            page.registry.update_frame(&frame, |it| it.navigation = navigation);
             FrameEvent::Started { frame, url, document }
         }
         "navigationCommitted" => return on_committed(page, frame, url, document),
@@ -104,11 +104,10 @@ fn on_committed(page: &BidiPage, frame: String, mut url: String, document: Strin
         return page.registry.connection.page_crashed(&page.id);
     }
     forget_document(page, &frame);
-    let mut requested = None;
-    page.registry.update_frame(&frame, &mut |it| {
+    let requested = page.registry.update_frame(&frame, |it| {
         it.document.clone_from(&document);
         (it.is_leaving, it.is_complete) = (false, false);
-        requested = it.navigation.take().map(|(_, url)| url);
+        it.navigation.take().map(|(_, url)| url)
     });
     if frame == page.id {
         page.knows_mouse_position.store(false, SeqCst);
@@ -116,7 +115,7 @@ fn on_committed(page: &BidiPage, frame: String, mut url: String, document: Strin
     let address = url.split('?').next().unwrap_or_default();
     let is_error_page = address.starts_with("about:")
         && ["error", "blocked", "crashed"].iter().any(|end| address.ends_with(end));
-    let unreachable = is_error_page.then(|| requested.unwrap_or_else(|| url.clone()));
+    let unreachable = is_error_page.then(|| requested.flatten().unwrap_or_else(|| url.clone()));
     if is_error_page {
         url = address.to_owned();
     }
@@ -134,14 +133,12 @@ fn on_committed(page: &BidiPage, frame: String, mut url: String, document: Strin
 
 /// Reports that the navigation with the id `document` has ended, and has left the frame as it was.
 pub(super) fn cancel_navigation(page: &BidiPage, frame: &str, document: &str) {
-    let mut has_stopped_loading = false;
-    page.registry.update_frame(frame, &mut |it| {
-        if it.navigation.take_if(|(id, _)| id == document).is_some() {
-            has_stopped_loading = std::mem::take(&mut it.is_leaving) && it.is_complete;
-        }
+    let has_stopped_loading = page.registry.update_frame(frame, |it| {
+        let was_under_way = it.navigation.take_if(|(id, _)| id == document).is_some();
+        was_under_way && std::mem::take(&mut it.is_leaving) && it.is_complete
     });
     page.emit(Event::Frame(FrameEvent::Cancelled { document: document.to_owned() }));
-    if has_stopped_loading {
+    if has_stopped_loading == Some(true) {
         page.emit(Event::Frame(FrameEvent::Loaded { frame: frame.to_owned() }));
     }
 }

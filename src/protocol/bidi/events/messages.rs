@@ -18,8 +18,7 @@ const ERRORS_KEPT: usize = 100;
 pub(super) fn on_message(registry: &Registry, params: &Value) {
     let (frame, realm_id) = (text_at(params, "/source/context"), text_at(params, "/source/realm"));
     let Some(page) = registry.page_of(&frame) else { return };
-    let mut realm = None;
-    registry.update_frame(&frame, &mut |it| realm = it.realm(&realm_id).cloned());
+    let realm = registry.update_frame(&frame, |it| it.realm(&realm_id).cloned()).flatten();
     let text = text_at(params, "/data/value");
     match (params["channel"].as_str().unwrap_or_default(), realm) {
         (SIGNAL_CHANNEL, _) => page.emit(Event::Signal { frame: Some(frame), text }),
@@ -39,7 +38,7 @@ fn on_document_message(page: &BidiPage, frame: String, realm: &BidiRealm, messag
     let rejection_id = |number: &str| format!("{} {number}", realm.id);
     match word {
         "leaving" => {
-            page.registry.update_frame(&frame, &mut |it| it.is_leaving = true);
+            page.registry.update_frame(&frame, |it| it.is_leaving = true);
             page.emit(Event::Frame(FrameEvent::Requested { frame, url: rest.to_owned() }));
         }
         "moved" => {
@@ -48,12 +47,11 @@ fn on_document_message(page: &BidiPage, frame: String, realm: &BidiRealm, messag
         }
         "complete" => {
             // A document that redirects stops loading too, but `goto` must wait for the next one.
-            let mut is_leaving = false;
-            page.registry.update_frame(&frame, &mut |it| {
+            let is_leaving = page.registry.update_frame(&frame, |it| {
                 it.is_complete = true;
-                is_leaving = it.is_leaving;
+                it.is_leaving
             });
-            if !is_leaving {
+            if is_leaving != Some(true) {
                 page.emit(Event::Frame(FrameEvent::Loaded { frame }));
             }
         }
@@ -61,24 +59,24 @@ fn on_document_message(page: &BidiPage, frame: String, realm: &BidiRealm, messag
             let Ok([number, message, stack]) = serde_json::from_str::<[String; 3]>(rest) else {
                 return;
             };
-            let mut rejection =
-                Some(Rejection { id: rejection_id(&number), message, stack, is_handled: false });
-            page.registry.update_frame(&frame, &mut |it| {
+            let rejection =
+                Rejection { id: rejection_id(&number), message, stack, is_handled: false };
+            page.registry.update_frame(&frame, |it| {
                 it.rejections.drain(..it.rejections.len().saturating_sub(ERRORS_KEPT));
-                it.rejections.extend(rejection.take());
+                it.rejections.push(rejection);
             });
         }
         "threw" => {
             let Ok([text, stack]) = serde_json::from_str::<[String; 2]>(rest) else { return };
-            let mut exception = Some(Exception { text, stack });
-            page.registry.update_frame(&frame, &mut |it| {
-                it.exceptions
-                    .extend(exception.take().filter(|_| it.exceptions.len() < ERRORS_KEPT));
+            page.registry.update_frame(&frame, |it| {
+                if it.exceptions.len() < ERRORS_KEPT {
+                    it.exceptions.push(Exception { text, stack });
+                }
             });
         }
         "handled" => {
             let id = rejection_id(rest);
-            page.registry.update_frame(&frame, &mut |it| {
+            page.registry.update_frame(&frame, |it| {
                 for rejection in &mut it.rejections {
                     rejection.is_handled |= rejection.id == id;
                 }

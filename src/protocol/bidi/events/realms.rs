@@ -24,17 +24,17 @@ pub(super) fn add_realm(
     anchor: &Value,
 ) {
     let realm = Arc::new(page.current_realm(frame, is_isolated).anchored(id, anchor));
-    let mut is_new = false;
-    page.registry.update_frame(frame, &mut |known| {
-        is_new = known.realm(&realm.id).is_none();
+    let is_new = page.registry.update_frame(frame, |known| {
+        let is_new = known.realm(&realm.id).is_none();
         let slot = if is_isolated { &mut known.isolated_realm } else { &mut known.page_realm };
         if is_new {
             *slot = Some(Arc::clone(&realm));
         }
+        is_new
     });
     let frame = frame.to_owned();
     let kind = if is_isolated { RealmKind::Isolated(frame) } else { RealmKind::Page(frame) };
-    if is_new {
+    if is_new == Some(true) {
         page.emit(Event::RealmCreated(realm, kind));
     }
 }

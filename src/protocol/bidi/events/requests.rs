@@ -90,9 +90,7 @@ impl RequestEvent<'_> {
     fn on_began(self) {
         let mut document = self.navigation().unwrap_or_default().to_owned();
         if document.is_empty() {
-            self.page
-                .registry
-                .update_frame(&self.frame, &mut |it| document.clone_from(&it.document));
+            self.page.registry.update_frame(&self.frame, |it| document.clone_from(&it.document));
         } else {
             permissions::grant_to_origin_of(self.context, &self.sent.url);
         }

@@ -63,7 +63,7 @@ send => {
     hashchange(event) {
       if (event.isTrusted && !event.newURL.includes('#')) send(`moved ${event.newURL}`);
     },
-    // `drag.js` carries on from here.
+    // `drag.js` reads the dragged data from this event, and fires the later events of the drag.
     dragstart(event) {
       const htmlDrag = { start: event, source: event.composedPath()[0] };
       if (event.isTrusted) Object.assign(globalThis, { htmlDrag });
