@@ -37,7 +37,13 @@ const bothCommands = (filter, workers) => [
 ];
 
 const NEXTEST = 'cargo nextest run --workspace --test speed --test-threads 2 todo'.split(' ');
-const STEPS = { click: 'click, ms', fill: 'fill, ms', text: 'text assertion, ms' };
+const STEPS = {
+  click: 'click, ms',
+  fill: 'fill, ms',
+  text: 'text assertion, ms',
+  role: 'click by role, ms',
+  label: 'fill by label, ms',
+};
 
 /**
  * @typedef {object} Job

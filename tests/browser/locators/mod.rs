@@ -1,5 +1,6 @@
 //! Tests of which elements a locator matches, and of what can be read through a locator.
 
+mod candidates;
 mod combining_and_reading;
 mod roles_and_names;
 mod selectors_and_filters;

@@ -10,6 +10,7 @@ import { isContentElement, isInputButton, normalise, splitWords, textOf } from '
 import {
   childNodesOf,
   matchesSelector,
+  queryAllRoots,
   referencedBy,
   renderedChildrenOf,
   tagOf,
@@ -99,6 +100,18 @@ export const labelsOf = element => {
   }
   return index.get(element) ?? [];
 };
+
+/**
+ * Returns a CSS selector that matches every element for which `labelTextsOf` has a text, and some
+ * others. The tags are read from the page, since a custom element may have a `<label>` too.
+ */
+export function candidateSelectorForLabels() {
+  const selectors = new Set(['[aria-label]', '[aria-labelledby]']);
+  for (const label of queryAllRoots('label'))
+    if (label instanceof HTMLLabelElement && label.control)
+      selectors.add(CSS.escape(tagOf(label.control)));
+  return [...selectors].join(', ');
+}
 
 /**
  * Returns the elements that `aria-labelledby` lists, or that a script has assigned to

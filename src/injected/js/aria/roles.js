@@ -102,6 +102,24 @@ const ROLE_BY_INPUT_TYPE = new Map(
   }),
 );
 
+/**
+ * The roles that an element may have by its tag, for each tag whose role also depends on the
+ * element's attributes or surroundings. These are the tags that `implicitRole` treats separately.
+ */
+const POSSIBLE_ROLES_BY_TAG = Object.entries({
+  a: ['link'],
+  area: ['link'],
+  aside: ['complementary'],
+  footer: ['contentinfo'],
+  header: ['banner'],
+  img: ['img'],
+  input: [...ROLE_BY_INPUT_TYPE.values(), 'combobox', 'textbox'],
+  section: ['region'],
+  select: ['combobox', 'listbox'],
+  td: ['cell', 'gridcell'],
+  th: ['columnheader', 'rowheader'],
+});
+
 /** For each tag, the parents from which it inherits `role="presentation"`. */
 const PRESENTATION_PARENTS = new Map(
   Object.entries({
@@ -145,6 +163,19 @@ const SECTIONING =
 
 /** @param {string} name */
 export const isRoleName = name => ROLES.has(name);
+
+/**
+ * Returns a CSS selector that matches every element with this role, and some others.
+ * @param {string} role
+ */
+export function candidateSelectorForRole(role) {
+  // An element may inherit this role from its parent.
+  if (role === 'none') return '*';
+  const selectors = ['[role]'];
+  for (const [tag, roleOfTag] of ROLE_BY_TAG) if (roleOfTag === role) selectors.push(tag);
+  for (const [tag, roles] of POSSIBLE_ROLES_BY_TAG) if (roles.includes(role)) selectors.push(tag);
+  return selectors.join(', ');
+}
 
 /**
  * Whether the page's author has named the element with an ARIA attribute or a `title`.

@@ -126,16 +126,17 @@ export function descendantsOf(scope) {
 }
 
 /**
- * Returns every element below `scope` in the order in which a locator lists its matches: first the
- * elements of the scope's own tree, and then those of each shadow root.
- * @type {(scope: ParentNode) => Element[]}
+ * Returns the elements below `scope` that match `selector`, in the order in which a locator lists
+ * its matches: first the elements of the scope's own tree, and then those of each shadow root.
+ * @type {(scope: ParentNode, selector?: string) => Element[]}
  */
-export const lightThenShadowDescendantsOf = scope => {
-  const light = [...scope.querySelectorAll('*')];
+export const lightThenShadowDescendantsOf = (scope, selector = '*') => {
+  const light = [...scope.querySelectorAll(selector)];
   if (!shadowRoots().length) return light;
-  const hosts = scope instanceof Element ? [scope, ...light] : light;
+  const below = selector === '*' ? light : [...scope.querySelectorAll('*')];
+  const hosts = scope instanceof Element ? [scope, ...below] : below;
   const roots = hosts.flatMap(host => host.shadowRoot ?? []);
-  return light.concat(roots.flatMap(lightThenShadowDescendantsOf));
+  return light.concat(roots.flatMap(root => lightThenShadowDescendantsOf(root, selector)));
 };
 
 /**

@@ -5,7 +5,7 @@
 // Rust decides on a heal, and passes it here as a replacement locator, or as aliases: extra
 // elements that count as matches of one piece of the locator. A "check of absence" is an assertion
 // that an element is hidden or gone.
-import { labelsOf, labelTextsOf } from '../aria/names.js';
+import { candidateSelectorForLabels, labelsOf, labelTextsOf } from '../aria/names.js';
 import { acceptedNamesOf, descriptionOf } from '../aria/playwright-names.js';
 import {
   acceptedRolesOf,
@@ -13,7 +13,7 @@ import {
   isInState,
   validateStateOfRole,
 } from '../aria/playwright-roles.js';
-import { isRoleName } from '../aria/roles.js';
+import { candidateSelectorForRole, isRoleName } from '../aria/roles.js';
 import { describe } from '../dom/describe.js';
 import { matchesAttribute, matchesText, textOf, validateMatcher } from '../dom/text.js';
 import { inDocumentOrder, lightThenShadowDescendantsOf, shadowRoots } from '../dom/tree.js';
@@ -84,6 +84,12 @@ let testIdAttribute = TEST_ID;
  */
 export const setTestIdAttribute = name => void (testIdAttribute = name);
 export const getTestIdAttribute = () => testIdAttribute;
+
+/**
+ * Returns the attribute that a locator means by `name`.
+ * @param {string} name
+ */
+const attributeNamed = name => (name === TEST_ID ? testIdAttribute : name);
 
 /**
  * The pinned elements: those that Rust has given a number, so that a locator can refer to them
@@ -160,10 +166,7 @@ const matchesPart = (element, part, search) => {
       return hasLabel(element, part.value, search);
     case 'attribute': {
       const [name, matcher] = part.value;
-      return matchesAttribute(
-        matcher,
-        element.getAttribute(name === TEST_ID ? testIdAttribute : name),
-      );
+      return matchesAttribute(matcher, element.getAttribute(attributeNamed(name)));
     }
     case 'state':
       return isInState(element, cached(search.roles, element, acceptedRolesOf), ...part.value);
@@ -184,6 +187,19 @@ const matchesPart = (element, part, search) => {
     default:
       return false;
   }
+};
+
+/**
+ * Returns a CSS selector that matches every element which satisfies a searching part, and usually
+ * few others. The browser evaluates it far faster than `matchesPart` could test every element.
+ * @type {(part: Part, search: Search) => string}
+ */
+const candidateSelectorOf = (part, { candidateSelectors }) => {
+  if (part.kind === 'role' || part.kind === 'roleEvenIfHidden')
+    return cached(candidateSelectors, part.value, candidateSelectorForRole);
+  if (part.kind === 'label') return cached(candidateSelectors, 'label', candidateSelectorForLabels);
+  if (part.kind === 'attribute') return `[${CSS.escape(attributeNamed(part.value[0]))}]`;
+  return '*';
 };
 
 /**
@@ -226,7 +242,9 @@ const applyPart = (found, part, search) => {
   const isMatch = node => node instanceof Element && matchesPart(node, part, search);
   /** @param {Element | Document} scope */
   const candidatesIn = scope => {
-    if (part.kind !== 'text') return lightThenShadowDescendantsOf(scope);
+    // An alias may be any element, so then every element is a candidate.
+    if (part.kind !== 'text')
+      return lightThenShadowDescendantsOf(scope, aliased ? '*' : candidateSelectorOf(part, search));
     if (!aliased && lacksText(scope, part.value, search.texts)) return [];
     // Text is also looked for in the element that the search starts from.
     const below = lightThenShadowDescendantsOf(scope);
@@ -310,6 +328,7 @@ export const newSearch = () => ({
   roles: new Map(),
   hidden: new Map(),
   names: new Map(),
+  candidateSelectors: new Map(),
   starts: new Map(),
   aliases: new Map(),
 });
