@@ -41,8 +41,9 @@ const STEPS = {
   click: 'click, ms',
   fill: 'fill, ms',
   text: 'text assertion, ms',
-  role: 'click by role, ms',
-  label: 'fill by label, ms',
+  by_role: 'click by role, ms',
+  by_text: 'click by text, ms',
+  by_label: 'fill by label, ms',
 };
 
 /**

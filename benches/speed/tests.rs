@@ -65,8 +65,9 @@ async fn steps(page: Page) -> Result {
     time_step("click", |_| page.locator("#count").click()).await?;
     time_step("fill", |round| page.locator("#field").fill(format!("text {round}"))).await?;
     time_step("text", |_| expect(page.locator("#said")).to_have_text("41")).await?;
-    time_step("role", |_| page.get_by_role(Role::Button).name("Count").click()).await?;
-    time_step("label", |round| page.get_by_label("Field").fill(format!("text {round}"))).await
+    time_step("by_role", |_| page.get_by_role(Role::Button).name("Count").click()).await?;
+    time_step("by_text", |_| page.get_by_text("Count").click()).await?;
+    time_step("by_label", |round| page.get_by_label("Field").fill(format!("text {round}"))).await
 }
 
 /// Measures how long after its appearance a button is clicked. The page records those delays.

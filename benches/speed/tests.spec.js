@@ -47,8 +47,9 @@ test('steps', async ({ page }) => {
   await time('click', () => page.locator('#count').click());
   await time('fill', round => page.locator('#field').fill(`text ${round}`));
   await time('text', () => expect(page.locator('#said')).toHaveText('41'));
-  await time('role', () => page.getByRole('button', { name: 'Count' }).click());
-  await time('label', round => page.getByLabel('Field').fill(`text ${round}`));
+  await time('by_role', () => page.getByRole('button', { name: 'Count' }).click());
+  await time('by_text', () => page.getByText('Count').click());
+  await time('by_label', round => page.getByLabel('Field').fill(`text ${round}`));
 });
 
 test('appearing', async ({ page }) => {

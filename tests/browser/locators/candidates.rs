@@ -1,6 +1,6 @@
-//! For speed, a search by role or by label tests only the elements that a CSS selector picks out
-//! as candidates. These tests show that no match is lost that way: a search finds no more after
-//! every element has been made a candidate by an attribute that changes nothing else.
+//! For speed, a search by role, label or text tests only some elements, its candidates. These tests
+//! show that no match is lost that way. Each repeats a search after a change to the page that makes
+//! every element a candidate and has no other effect, and must then find no more than before.
 
 use mendwright::prelude::*;
 
@@ -90,4 +90,28 @@ async fn a_search_by_label_misses_no_tag(page: Page) -> Result {
 
     page.locator("body").evaluate::<()>(ADD_EMPTY_ATTRIBUTE).arg("aria-label").await?;
     expect(labelled).to_have_count(count).await
+}
+
+#[resilient_test]
+async fn a_search_by_text_misses_no_element(page: Page) -> Result {
+    page.set_content(
+        "<p>Sa<script>0</script>ve</p> <p>Sa<style>p {}</style>ve</p> <p>Sa<!-- -->ve</p>
+         <p>Sa<noscript>no</noscript>ve</p> <div><p>Sa<b>ve</b></p></div> <p>Sa&shy;ve</p>
+         <div><p><input type=submit value=Save></p></div> <p>Sa<input type=button value=ve></p>
+         <form><input name=textContent><input name=childNodes><div><p>Save</p></div></form>
+         <div><b>ΟΔΟΣ</b>Α</div> <div><b>STRAẞE</b></div> <div><b>Cafe</b>&#x301;</div>
+         <div id=host></div>",
+    )
+    .await?;
+    let expected = [("save", 9), ("οδος", 1), ("straße", 1), ("cafe", 1)];
+    for has_shadow_root in [false, true] {
+        if has_shadow_root {
+            page.evaluate::<()>("void host.attachShadow({ mode: 'open' })").await?;
+        }
+        for (text, count) in expected {
+            expect(page.get_by_text(text)).to_have_count(count).await?;
+            expect(page.locator("body").get_by_text(text)).to_have_count(count).await?;
+        }
+    }
+    Ok(())
 }

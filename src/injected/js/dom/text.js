@@ -16,7 +16,7 @@ import { renderedChildrenOf, tagOf } from './tree.js';
 export const splitWords = (...lines) => lines.join(' ').split(' ');
 
 /** The tags whose text is never shown as page content. */
-const NOT_CONTENT = new Set(['script', 'style', 'noscript', 'template', 'head']);
+export const NOT_CONTENT = new Set(['script', 'style', 'noscript', 'template', 'head']);
 
 /**
  * Collapses and trims white space, drops zero-width spaces and soft hyphens, and applies Unicode

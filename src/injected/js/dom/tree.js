@@ -22,6 +22,8 @@ const firstChildOf = prototypeGetter(Node.prototype, 'firstChild');
 /** @type {(node: Node) => ChildNode | null} */
 const nextSiblingOf = prototypeGetter(Node.prototype, 'nextSibling');
 /** @type {(element: Element) => string} */
+export const textContentOf = prototypeGetter(Node.prototype, 'textContent');
+/** @type {(element: Element) => string} */
 export const tagOf = prototypeGetter(Element.prototype, 'localName');
 
 const { closest: nativeClosest, matches: nativeMatches } = Element.prototype;

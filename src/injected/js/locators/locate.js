@@ -21,7 +21,7 @@ import { hasVisibleBox } from '../dom/visibility.js';
 import { Obstacle, usageError } from '../runtime/obstacle.js';
 import { queryCss, validateCss } from './css.js';
 import { fitsDescription } from './plain-words.js';
-import { isFoundByText, lacksText } from './text-queries.js';
+import { isFoundByText, textCandidatesBelow } from './text-queries.js';
 
 /**
  * @typedef {import('./css.js').Search} Search
@@ -203,6 +203,20 @@ const candidateSelectorOf = (part, { candidateSelectors }) => {
 };
 
 /**
+ * Returns the elements in `scope` that a searching part has to test with `matchesPart`.
+ * @type {(scope: Element | Document, part: Part, search: Search) => Element[]}
+ */
+const candidatesIn = (scope, part, search) => {
+  let below;
+  // An alias may be any element.
+  if (search.aliases.has(part.written)) below = lightThenShadowDescendantsOf(scope);
+  else if (part.kind === 'text') below = textCandidatesBelow(scope, part.value, search.texts);
+  else below = lightThenShadowDescendantsOf(scope, candidateSelectorOf(part, search));
+  // Text is also looked for in the element that the search starts from.
+  return part.kind === 'text' && scope instanceof Element ? [scope, ...below] : below;
+};
+
+/**
  * Runs `find` in each scope, and returns all the results without duplicates.
  * @type {(scopes: (Element | Document)[], find: (scope: Element | Document) => Element[]) => Element[]}
  */
@@ -240,18 +254,8 @@ const applyPart = (found, part, search) => {
   if (part.kind === 'last') return found.slice(-1);
   /** @param {Node} node */
   const isMatch = node => node instanceof Element && matchesPart(node, part, search);
-  /** @param {Element | Document} scope */
-  const candidatesIn = scope => {
-    // An alias may be any element, so then every element is a candidate.
-    if (part.kind !== 'text')
-      return lightThenShadowDescendantsOf(scope, aliased ? '*' : candidateSelectorOf(part, search));
-    if (!aliased && lacksText(scope, part.value, search.texts)) return [];
-    // Text is also looked for in the element that the search starts from.
-    const below = lightThenShadowDescendantsOf(scope);
-    return scope instanceof Element ? [scope, ...below] : below;
-  };
   return SEARCHING_KINDS.includes(part.kind)
-    ? findWithin(found, scope => candidatesIn(scope).filter(isMatch))
+    ? findWithin(found, scope => candidatesIn(scope, part, search).filter(isMatch))
     : found.filter(isMatch);
 };
 

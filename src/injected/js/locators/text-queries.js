@@ -1,6 +1,20 @@
 // Decides which elements a text selector, such as `get_by_text` or `text=…`, finds.
-import { isContentElement, isInputButton, matchesText, normalise, textOf } from '../dom/text.js';
-import { childNodesOf, closest, shadowRoots } from '../dom/tree.js';
+import {
+  isContentElement,
+  isInputButton,
+  matchesText,
+  normalise,
+  NOT_CONTENT,
+  textOf,
+} from '../dom/text.js';
+import {
+  childNodesOf,
+  closest,
+  lightThenShadowDescendantsOf,
+  parentOf,
+  shadowRoots,
+  textContentOf,
+} from '../dom/tree.js';
 
 /**
  * @typedef {import('../dom/text.js').Matcher} Matcher
@@ -60,14 +74,48 @@ export const isFoundByText = (element, matcher, texts) => {
 };
 
 /**
- * Returns true if no element in `scope` can match, so that the caller can skip all of `scope`, such
- * as a table row, without testing each element in it. Always false for a whole document and for a
- * regex. Also false on a page with shadow roots, because a shadow root may leave some of its host's
- * children out of the host's text.
- * @type {(scope: Element | Document, matcher: Matcher, texts: TextCache) => boolean}
+ * Returns the text in a form in which any text that a string locator matches is still a part of
+ * every longer text around it. Lower case alone would not do, since a Greek sigma has another form
+ * at the end of a word. Composed accents would not either, since the accent may follow the text.
+ * @param {string} text
  */
-export const lacksText = (scope, matcher, texts) =>
-  scope instanceof Element &&
-  'text' in matcher &&
-  !shadowRoots().length &&
-  !normalise(textOf(scope, texts)).toUpperCase().includes(normalise(matcher.text).toUpperCase());
+const looseFormOf = text => normalise(text).toLowerCase().toUpperCase().normalize('NFD');
+
+/** The elements around which `textOf` may differ from the browser's `textContent`. */
+const UNLIKE_TEXT_CONTENT = [...NOT_CONTENT, 'input'].join(', ');
+
+/**
+ * Returns the elements below `scope` that a text selector has to test, in the order of a locator's
+ * matches. An element whose text lacks the wanted string is left out with all its descendants.
+ * Nothing is left out for a regex, nor on a page with shadow roots, because a shadow root may leave
+ * some of its host's children out of the host's text.
+ * @type {(scope: Element | Document, matcher: Matcher, texts: TextCache) => Element[]}
+ */
+export const textCandidatesBelow = (scope, matcher, texts) => {
+  if (!('text' in matcher) || shadowRoots().length) return lightThenShadowDescendantsOf(scope);
+  const wanted = looseFormOf(matcher.text);
+  // For all elements but these, the browser gives the text far faster than `textOf` would.
+  const needTextOf = new Set();
+  for (const element of scope.querySelectorAll(UNLIKE_TEXT_CONTENT)) {
+    /** @type {Element | null} */
+    let around = element;
+    for (; around && !needTextOf.has(around); around = parentOf(around)) needTextOf.add(around);
+  }
+  /** @type {Element[]} */
+  const candidates = [];
+  /** @param {Node} parent */
+  const collectBelow = parent => {
+    for (const child of childNodesOf(parent)) {
+      if (!(child instanceof Element)) continue;
+      if (!needTextOf.has(child)) {
+        const text = textContentOf(child);
+        texts.set(child, text);
+        if (!looseFormOf(text).includes(wanted)) continue;
+      }
+      candidates.push(child);
+      collectBelow(child);
+    }
+  };
+  collectBelow(scope);
+  return candidates;
+};
