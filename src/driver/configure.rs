@@ -79,7 +79,7 @@ impl Scope {
         // The browser would silently skip an init script that does not compile, so the script is
         // compiled here first, if there is a page to compile it in.
         let in_page = |page: &BrowserPage| page.tracker().frames.main()?.page_context.clone();
-        if let Some(document) = self.pages().first().and_then(in_page)
+        if let Some(document) = self.pages().iter().find_map(in_page)
             && let Ok(Some(error)) = document.realm.syntax_error(&source).await
         {
             let reason = format!("the script does not compile: {error}");

@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use super::context::error_events;
+use super::context::{error_events, worker_start};
 use super::network::exchange::NetworkEvent;
 use super::network::preflight::PROBE_FRAGMENT;
 use super::network::routing;
@@ -16,8 +16,8 @@ use super::page::exposed::{self, ExposedCall};
 use super::page_and_context::{BrowserContext, BrowserPage, ContextEvent};
 use crate::injected::calls::{ScriptContext, Signal};
 use crate::protocol::{
-    ConsoleEvent, Dialog, DownloadEvent, Event, FrameEvent, Listener, ProtocolError, Realm,
-    RealmKind, RequestChange,
+    ConsoleEvent, Dialog, DownloadEvent, Event, FrameEvent, Listener, Realm, RealmKind,
+    RequestChange,
 };
 
 impl Listener for BrowserContext {
@@ -181,6 +181,11 @@ fn on_signal(page: &BrowserPage, frame: Option<&str>, text: &str) {
                 context.clipboard().answer_read(&document);
             }
         }
+        Signal::WorkerNotStarted(url) => {
+            if let Some(error) = worker_start::exception_for(page, frame, url) {
+                on_console_message(&Owner::Page(page.clone()), &error);
+            }
+        }
         Signal::Input(signal) => page.tracker().apply_input_signal(signal, &page.settings().settle),
         Signal::Changed => {}
     }
@@ -214,17 +219,17 @@ fn on_download(context: &BrowserContext, id: String, change: DownloadEvent) {
             return context.changes().notify();
         }
     };
-    let pages = context.pages();
-    let Some(page) = pages.iter().find(|page| page.tracker().frames.get(&frame).is_some()) else {
-        return;
-    };
+    let has_frame = |page: &BrowserPage| page.tracker().frames.get(&frame).is_some();
+    let page = context.page_with_id(&frame).or_else(|| context.pages().into_iter().find(has_frame));
+    let Some(page) = &page else { return };
     // A link with `target="_blank"` opens a page that never gets a document if the link turns out
-    // to be a download. The download then belongs to the opener, and the empty page counts as
-    // closed.
+    // to be a download. The download then belongs to the opener, and the empty page is hidden from
+    // the test. A page that the test has used is not empty: its opener has written into it.
     let has_no_document = page.tracker().frames.navigation_counts().documents == 0;
-    let owner = page.opener().filter(|_| has_no_document).unwrap_or(page);
+    let is_empty = has_no_document && page.tracker().inputs.last_begun() == 0;
+    let owner = page.opener().filter(|_| is_empty).unwrap_or(page);
     if owner.id() != page.id() {
-        page.mark_ended(ProtocolError::Detached);
+        context.hide_page(page);
     }
     let download = context.downloads().begin(id, url, suggested_name, path);
     context.log_event(Some(owner.id()), ContextEvent::Download(download));

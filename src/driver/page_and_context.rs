@@ -66,6 +66,8 @@ pub(crate) struct BrowserContext {
     is_closed: AtomicBool,
     /// The open pages, oldest first.
     pages: Mutex<Vec<BrowserPage>>,
+    /// Open pages that the test is not shown. Their events are still handled.
+    hidden_pages: Mutex<Vec<BrowserPage>>,
     /// `None` until the first shared worker or service worker starts.
     workers: Mutex<Option<Arc<ContextWorkers>>>,
     rules: Mutex<Rules>,
@@ -158,6 +160,7 @@ impl BrowserContext {
             changes: ChangeNotifier::for_context(),
             is_closed: AtomicBool::new(false),
             pages: Mutex::default(),
+            hidden_pages: Mutex::default(),
             workers: Mutex::default(),
             rules: Mutex::new(rules),
             declaring_turn: Mutex::default(),
@@ -183,7 +186,8 @@ impl BrowserContext {
     /// and the user's handlers refer to the context, so the context would otherwise never be freed.
     pub fn close(&self) {
         self.is_closed.store(true, Ordering::SeqCst);
-        let pages = std::mem::take(&mut *lock(&self.pages));
+        let mut pages = std::mem::take(&mut *lock(&self.pages));
+        pages.append(&mut lock(&self.hidden_pages));
         for page in &pages {
             page.mark_ended(ProtocolError::Detached);
         }
@@ -227,17 +231,28 @@ impl BrowserContext {
         lock(&self.pages).clone()
     }
 
+    /// Returns the open page with this id, even if it is hidden.
     pub(super) fn page_with_id(&self, id: &str) -> Option<BrowserPage> {
-        lock(&self.pages).iter().find(|page| page.id() == id).cloned()
+        [&self.pages, &self.hidden_pages]
+            .into_iter()
+            .find_map(|pages| lock(pages).iter().find(|page| page.id() == id).cloned())
     }
 
     pub(super) fn add_page(&self, page: BrowserPage) {
         lock(&self.pages).push(page);
     }
 
-    /// Takes a page off the list of open pages.
+    /// Forgets a page that has closed.
     pub(super) fn remove_page(&self, page: &BrowserPage) {
-        lock(&self.pages).retain(|known| known.id() != page.id());
+        for pages in [&self.pages, &self.hidden_pages] {
+            lock(pages).retain(|known| known.id() != page.id());
+        }
+    }
+
+    /// Takes an open page off the list that [`Self::pages`] returns.
+    pub(super) fn hide_page(&self, page: &BrowserPage) {
+        self.remove_page(page);
+        lock(&self.hidden_pages).push(page.clone());
     }
 
     pub(super) fn workers(&self) -> Option<Arc<ContextWorkers>> {

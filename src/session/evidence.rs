@@ -82,6 +82,7 @@ pub(crate) fn save_trace(test: &TestState) {
 pub(crate) fn has_dropped_request(test: &TestState) -> bool {
     let contexts = test.contexts();
     let mut requests = contexts.iter().flat_map(|context| context.driver.requests());
-    requests
-        .any(|request| request.error().is_some_and(|error| error.kind == NetworkErrorKind::Dropped))
+    let is_dropped =
+        |kind| matches!(kind, NetworkErrorKind::Dropped | NetworkErrorKind::StreamReset);
+    requests.any(|request| request.error().is_some_and(|error| is_dropped(error.kind)))
 }

@@ -311,7 +311,7 @@ impl IntoFuture for Fulfill {
             }
             let body = body.read().await.map_err(Obstacle::into_error)?;
             let Some(paused) = route.paused.take() else { return Ok(()) };
-            paused.fulfil(status, headers, &body).await.map_err(usage_error)
+            paused.fulfill(status, headers, &body).await.map_err(usage_error)
         })
     }
 }

@@ -121,7 +121,7 @@ impl<E: Clone> EventLog<E> {
         self.events.push_back(LoggedEvent { at, event, page_id, is_taken: false });
     }
 
-    pub(in crate::driver) fn all(&self) -> impl Iterator<Item = &E> {
+    pub(in crate::driver) fn all(&self) -> impl DoubleEndedIterator<Item = &E> {
         self.events.iter().map(|logged| &logged.event)
     }
 

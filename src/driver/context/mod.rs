@@ -11,6 +11,7 @@ pub(super) mod page_errors;
 mod pages;
 mod storage;
 pub(super) mod waits;
+pub(super) mod worker_start;
 
 pub(crate) use clock::move_clock;
 pub(crate) use pages::open_page;

@@ -194,7 +194,7 @@ impl PausedRequest {
     }
 
     /// Answers the request in the server's place.
-    pub async fn fulfil(self, status: u16, headers: Headers, body: &[u8]) -> Result<(), String> {
+    pub async fn fulfill(self, status: u16, headers: Headers, body: &[u8]) -> Result<(), String> {
         self.check_size(body.len())?;
         if self.sent.resource_type == "document" {
             let _ = self.in_browser.allow_local_network().await;
@@ -228,7 +228,7 @@ impl PausedRequest {
         }
         let phrase =
             http::StatusCode::from_u16(status).ok().and_then(|code| code.canonical_reason());
-        self.in_browser.fulfil(status, phrase.unwrap_or("Unknown"), &headers, body)
+        self.in_browser.fulfill(status, phrase.unwrap_or("Unknown"), &headers, body)
     }
 
     /// Fails the request, as the test has asked.

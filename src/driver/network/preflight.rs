@@ -86,7 +86,7 @@ impl PreflightCheck<'_> {
         let has_cookie = self.original.header("cookie").is_some();
         // A shared worker's request has no frame, so that worker sends the probe itself.
         let in_frame = owner.isolated_context(&frame).map(|document| document.realm);
-        let sender = in_frame.or_else(|| self.paused.sender());
+        let sender = in_frame.or_else(|| self.paused.fallback_realm());
         let probe = async move {
             let Some(sender) = sender else { return false };
             // The page's report that the request includes credentials may come after the browser

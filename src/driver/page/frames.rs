@@ -221,7 +221,7 @@ impl Frames {
             FrameEvent::Committed { frame, url, document, unreachable } => {
                 self.commit_document(frame, url, document, unreachable.clone());
             }
-            FrameEvent::Answered { document, status } => {
+            FrameEvent::ResponseReceived { document, status } => {
                 self.documents.entry(document.clone()).or_default().status = *status;
             }
             FrameEvent::Cancelled { document } => {
@@ -353,7 +353,7 @@ mod tests {
 
     #[test]
     fn a_document_with_status_404_is_in_doubt_until_it_is_accepted() {
-        let answered = FrameEvent::Answered { document: "D".into(), status: Some(404) };
+        let answered = FrameEvent::ResponseReceived { document: "D".into(), status: Some(404) };
         let mut frames = frames_after(&[answered, committed()]);
         assert_eq!(frames.unconfirmed_error_document("main").as_deref(), Some("D"));
         frames.accept_document("D");

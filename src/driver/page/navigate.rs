@@ -104,10 +104,13 @@ async fn move_in_history(
     offset: isize,
     direction: &str,
 ) -> Attempt<PendingLoad> {
+    let no_entry =
+        || Obstacle::Fatal(ErrorKind::Navigation, format!("the history has no {direction} page"));
+    let entry = page.in_browser().history_entry(offset).await?.ok_or_else(no_entry)?;
+    // The counts are taken just before the move, or an earlier navigation could be mistaken for it.
     let before = prepare_to_leave(page);
-    if !page.in_browser().move_in_history(offset).await? {
-        let reason = format!("the history has no {direction} page");
-        return Err(Obstacle::Fatal(ErrorKind::Navigation, reason));
+    if !page.in_browser().go_to_history_entry(entry).await? {
+        return Err(no_entry());
     }
     Ok(PendingLoad::Revisit { before, needs_document: false })
 }
@@ -129,7 +132,7 @@ pub(crate) async fn write_document(page: &BrowserPage, html: &str) -> Attempt<Pe
 pub(crate) async fn has_first_document(page: &BrowserPage) -> bool {
     let has_arrived =
         || page.is_closed() || page.tracker().frames.navigation_counts().documents > 0;
-    let is_waiting = page.in_browser().awaits_first_document();
+    let is_waiting = page.in_browser().shows_placeholder();
     match select(is_waiting, std::pin::pin!(page.changes().until(has_arrived))).await {
         Either::Left((Ok(is_waiting), _)) => !is_waiting || has_arrived(),
         _ => has_arrived(),
@@ -215,5 +218,20 @@ fn navigation_failure(url: &str, error: &NetworkError, has_allowed_hosts: bool) 
     match kind {
         Refused | Dropped | Interrupted => Obstacle::Transient(ErrorKind::Navigation, reason),
         _ => Obstacle::Fatal(ErrorKind::Navigation, reason),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_request_that_a_running_server_has_given_up_is_not_tried_again() {
+        let is_retried = |kind| {
+            let error = NetworkError { kind, name: String::new() };
+            matches!(navigation_failure("/", &error, false), Obstacle::Transient(..))
+        };
+        assert!(is_retried(NetworkErrorKind::Dropped));
+        assert!(!is_retried(NetworkErrorKind::StreamReset));
     }
 }

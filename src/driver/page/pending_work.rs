@@ -176,7 +176,7 @@ async fn collect_once(
             }
             pending.append(report);
         }
-        let reported = page.in_browser().await_request_reports();
+        let reported = page.in_browser().flush_request_events();
         match tokio::time::timeout(ANSWER_TIME, reported).await {
             Ok(outcome) => outcome?,
             Err(_) => {

@@ -16,6 +16,9 @@ pub(crate) enum Signal<'a> {
     Copied(&'a str),
     /// The page wants to read the clipboard, and is waiting for an answer.
     ReadingClipboard,
+    /// The script at this URL, which the page has given to a new worker, could not be loaded or
+    /// parsed.
+    WorkerNotStarted(&'a str),
     Input(InputSignal<'a>),
     /// Something in the page has changed, so an action or assertion that is waiting should check
     /// the page again.
@@ -59,6 +62,8 @@ impl<'a> Signal<'a> {
             Self::SynchronousRequest(url)
         } else if let Some(content) = text.strip_prefix("copied ") {
             Self::Copied(content)
+        } else if let Some(url) = text.strip_prefix("worker not started ") {
+            Self::WorkerNotStarted(url)
         } else if text == "reading clipboard" {
             Self::ReadingClipboard
         } else {

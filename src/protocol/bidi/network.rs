@@ -232,7 +232,7 @@ impl Paused for BidiPaused {
         ready(Err(unsupported("`route.fetch()`")))
     }
 
-    fn fulfil(&self, status: u16, phrase: &str, headers: &Headers, body: &[u8]) -> Reply<()> {
+    fn fulfill(&self, status: u16, phrase: &str, headers: &Headers, body: &[u8]) -> Reply<()> {
         let fields = json!({
             "request": self.id,
             "statusCode": status,
@@ -257,7 +257,7 @@ impl Paused for BidiPaused {
     }
 
     /// Firefox pauses only requests that have a frame.
-    fn sender(&self) -> Option<Arc<dyn Realm>> {
+    fn fallback_realm(&self) -> Option<Arc<dyn Realm>> {
         None
     }
 }

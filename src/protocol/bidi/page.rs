@@ -49,7 +49,7 @@ impl Page for BidiPage {
         context.unsupported_with_background_worker(rule)
     }
 
-    fn await_request_reports(&self) -> Reply<()> {
+    fn flush_request_events(&self) -> Reply<()> {
         marker_request::send(&self.registry)
     }
 
@@ -107,7 +107,12 @@ impl Page for BidiPage {
         })
     }
 
-    fn move_in_history(&self, offset: isize) -> Reply<bool> {
+    /// Firefox does not list the history, so an entry's number is its offset.
+    fn history_entry(&self, offset: isize) -> Reply<Option<i64>> {
+        ready(Ok(Some(offset as i64)))
+    }
+
+    fn go_to_history_entry(&self, offset: i64) -> Reply<bool> {
         let reply = self.call("browsingContext.traverseHistory", json!({ "delta": offset }));
         Box::pin(async move {
             match reply.await {
@@ -133,7 +138,7 @@ impl Page for BidiPage {
         })
     }
 
-    fn awaits_first_document(&self) -> Reply<bool> {
+    fn shows_placeholder(&self) -> Reply<bool> {
         let page = self.this.clone();
         Box::pin(async move {
             let page = page.upgrade().ok_or(ProtocolError::Detached)?;

@@ -70,9 +70,8 @@ pub(super) struct BidiContext {
     pub permissions: Mutex<GrantedPermissions>,
     pub requests: Arc<OpenRequests>,
     pub downloads_folder: PathBuf,
-    /// The downloads that have not ended, oldest first: each one's id, and the key by which its
-    /// end is recognised.
-    pub downloads: Mutex<Vec<(String, String)>>,
+    /// The downloads that have not ended, oldest first.
+    pub downloads: Mutex<Vec<RunningDownload>>,
 }
 
 /// A command and its parameters.
@@ -138,6 +137,15 @@ pub(super) struct Frame {
     /// The uncaught exceptions that the document has reported, and that the browser has not logged
     /// yet.
     pub exceptions: Vec<Exception>,
+}
+
+/// A download that has begun and not ended.
+pub(super) struct RunningDownload {
+    pub id: String,
+    /// What the browser's events for the beginning and the end of the download have in common.
+    pub key: String,
+    /// The name of the file that the browser is writing, which no other running download has.
+    pub file_name: String,
 }
 
 pub(super) struct Exception {

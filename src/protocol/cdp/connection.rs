@@ -14,12 +14,12 @@ use serde_json::{Value, json};
 
 use super::message::{IncomingMessage, decode};
 use super::router::{OutgoingQueue, ROOT_SESSION, Router};
-use super::session::{Listener, Session};
+use super::session::{Session, SessionListener};
 use crate::protocol::interface::ProtocolError;
 use crate::protocol::local::Pipes;
 
 pub(crate) struct Connection {
-    router: Arc<Router<dyn Listener>>,
+    router: Arc<Router<dyn SessionListener>>,
 }
 
 impl Connection {
@@ -82,8 +82,8 @@ impl Connection {
     }
 
     #[cfg(test)]
-    pub fn is_open(&self) -> bool {
-        self.router.is_open()
+    pub fn is_connected(&self) -> bool {
+        self.router.is_connected()
     }
 
     fn session(&self, id: &str) -> Session {

@@ -23,7 +23,7 @@ mod session;
 use chromiumoxide_cdp::cdp::browser_protocol as commands;
 use chromiumoxide_cdp::cdp::js_protocol::{debugger, runtime};
 use connection::Connection;
-use session::{Listener, PendingReply, Session};
+use session::{PendingReply, Session, SessionListener};
 
 #[cfg(test)]
 pub(super) const SAMPLE_MESSAGES: &[&str] = &[
@@ -35,5 +35,5 @@ pub(super) const SAMPLE_MESSAGES: &[&str] = &[
 pub(super) fn survives(message: &[u8]) -> bool {
     let (connection, _) = Connection::new();
     connection.receive(message);
-    connection.is_open()
+    connection.is_connected()
 }

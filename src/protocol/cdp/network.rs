@@ -70,11 +70,10 @@ pub(super) fn read_headers(headers: &Value) -> Headers {
 pub(super) fn network_error(name: String) -> NetworkError {
     let kind = match name.trim_start_matches("net::ERR_") {
         "CONNECTION_REFUSED" => NetworkErrorKind::Refused,
-        "CONNECTION_CLOSED"
-        | "CONNECTION_RESET"
-        | "EMPTY_RESPONSE"
-        | "HTTP2_PROTOCOL_ERROR"
-        | "SOCKET_NOT_CONNECTED" => NetworkErrorKind::Dropped,
+        "CONNECTION_CLOSED" | "CONNECTION_RESET" | "EMPTY_RESPONSE" | "SOCKET_NOT_CONNECTED" => {
+            NetworkErrorKind::Dropped
+        }
+        "HTTP2_PROTOCOL_ERROR" => NetworkErrorKind::StreamReset,
         "CONNECTION_ABORTED" | "NETWORK_CHANGED" => NetworkErrorKind::Interrupted,
         "ABORTED" => NetworkErrorKind::Aborted,
         "INTERNET_DISCONNECTED" => NetworkErrorKind::Offline,
@@ -110,7 +109,7 @@ impl BodyStore for Session {
 /// where to send the event that reports its response.
 pub(super) type AwaitedResponses = Mutex<HashMap<String, oneshot::Sender<Value>>>;
 
-pub(super) struct CdpPaused {
+pub(super) struct CdpPausedRequest {
     pub session: Session,
     pub browser_session: Session,
     pub context_id: String,
@@ -127,7 +126,7 @@ pub(super) struct CdpPaused {
     pub local_origins: Arc<Mutex<Vec<String>>>,
 }
 
-impl CdpPaused {
+impl CdpPausedRequest {
     /// Returns the command that lets the request go on, with the changes that have been made to it.
     fn continuation(&self, changed: &RequestData) -> fetch::ContinueRequestParams {
         let unchanged = fetch::ContinueRequestParams::new(self.id.clone());
@@ -163,7 +162,7 @@ fn header_entries(headers: &Headers) -> Vec<fetch::HeaderEntry> {
 
 /// Awaits the reply to a command about a paused request. A refusal that only means that the page
 /// has given the request up becomes `Detached`.
-async fn unless_given_up(reply: PendingReply) -> Result<Value, ProtocolError> {
+async fn detached_if_given_up(reply: PendingReply) -> Result<Value, ProtocolError> {
     const REASONS: [&str; 3] = ["Invalid InterceptionId", "Invalid state", "not enabled"];
     reply.await.map_err(|error| match error {
         ProtocolError::Refused(reason) if REASONS.iter().any(|known| reason.contains(known)) => {
@@ -174,10 +173,10 @@ async fn unless_given_up(reply: PendingReply) -> Result<Value, ProtocolError> {
 }
 
 fn confirmation(reply: PendingReply) -> Reply<()> {
-    Box::pin(async move { unless_given_up(reply).await.map(drop) })
+    Box::pin(async move { detached_if_given_up(reply).await.map(drop) })
 }
 
-impl Paused for CdpPaused {
+impl Paused for CdpPausedRequest {
     fn resume(&self, changed: &RequestData) -> Reply<()> {
         confirmation(self.session.call(self.continuation(changed)))
     }
@@ -195,7 +194,7 @@ impl Paused for CdpPaused {
         });
         *lock(&self.has_gone_out) = true;
         Box::pin(async move {
-            unless_given_up(sent).await?;
+            detached_if_given_up(sent).await?;
             let response = response.await.map_err(|_| ProtocolError::Detached)?;
             if let Some(reason) = response["responseErrorReason"].as_str() {
                 return Ok(Err(reason.to_owned()));
@@ -215,10 +214,10 @@ impl Paused for CdpPaused {
 
     fn fetched_body(&self) -> Reply<Vec<u8>> {
         let reply = self.session.call(fetch::GetResponseBodyParams::new(self.id.clone()));
-        Box::pin(async move { Ok(body_in(&unless_given_up(reply).await?, "body")) })
+        Box::pin(async move { Ok(body_in(&detached_if_given_up(reply).await?, "body")) })
     }
 
-    fn fulfil(&self, status: u16, phrase: &str, headers: &Headers, body: &[u8]) -> Reply<()> {
+    fn fulfill(&self, status: u16, phrase: &str, headers: &Headers, body: &[u8]) -> Reply<()> {
         let without_body = fetch::FulfillRequestParams {
             response_headers: Some(header_entries(headers)),
             response_phrase: Some(phrase.to_owned()),
@@ -245,14 +244,14 @@ impl Paused for CdpPaused {
         confirmation(self.session.call(fetch::FailRequestParams::new(self.id.clone(), reason)))
     }
 
-    fn sender(&self) -> Option<Arc<dyn Realm>> {
+    fn fallback_realm(&self) -> Option<Arc<dyn Realm>> {
         Some(Arc::new(CdpRealm::default_of(&self.session)))
     }
 }
 
 /// Lets documents of these origins reach this machine. The browser judges a document by the IP
-/// address that it came from, and treats one without an address as a public site. Documents from a
-/// real server are not given this, so a test still meets the limits that the app's users meet.
+/// address that it came from, and treats one without an address as a public site. Call this only for
+/// mocked documents, so that a test still meets the limits that the app's users meet.
 pub(super) fn allow_local_network(
     browser_session: &Session,
     context_id: &str,

@@ -8,6 +8,7 @@ use super::commands::target::CloseTargetParams;
 use super::context::state::CdpPage;
 use super::context::{emulation, rules};
 use super::network::network_error;
+use super::own_scripts::{remove_own_scripts, send_own_scripts};
 use crate::protocol::interface::json::{screenshot_in, text_at};
 use crate::protocol::interface::{
     InputEvent, NavigationStart, Page, ProtocolError, Reply, Rule, ScreenshotClip, ready,
@@ -40,21 +41,15 @@ impl Page for CdpPage {
     fn install_own_scripts(&self) -> Reply<()> {
         let Some(context) = self.context.upgrade() else { return ready(Ok(())) };
         let session = self.session.clone();
-        let replies = super::own_scripts::send_own_scripts(&session, &context.setup.scripts, true);
-        Box::pin(async move {
-            for reply in replies {
-                // Installing also registers the scripts for later documents. The page's set-up has
-                // done that already, so this registration is removed.
-                let id = text_at(&reply.await?, "/identifier");
-                session.notify(page::RemoveScriptToEvaluateOnNewDocumentParams::new(id));
-            }
-            Ok(())
-        })
+        let replies = send_own_scripts(&session, &context.setup.scripts, true);
+        // Installing also registers the scripts for later documents. The page's set-up has done
+        // that already, so this registration is removed.
+        Box::pin(async move { remove_own_scripts(&session, replies).await })
     }
 
     /// A page reports its requests itself, in order with its replies.
-    fn await_request_reports(&self) -> Reply<()> {
-        Box::pin(std::future::ready(Ok(())))
+    fn flush_request_events(&self) -> Reply<()> {
+        ready(Ok(()))
     }
 
     fn navigate(&self, url: &str, referer: Option<&str>) -> Reply<NavigationStart> {
@@ -83,26 +78,25 @@ impl Page for CdpPage {
         self.session.call(page::ReloadParams::default()).done()
     }
 
-    fn move_in_history(&self, offset: isize) -> Reply<bool> {
-        let session = self.session.clone();
-        let history = session.call(page::GetNavigationHistoryParams {});
+    fn history_entry(&self, offset: isize) -> Reply<Option<i64>> {
+        let history = self.session.call(page::GetNavigationHistoryParams {});
         Box::pin(async move {
             let history = history.await?;
             let current = history["currentIndex"].as_u64().unwrap_or_default() as usize;
             let wanted = current.checked_add_signed(offset);
-            let entry = wanted.and_then(|wanted| history["entries"][wanted]["id"].as_i64());
-            if let Some(entry) = entry {
-                session.call(page::NavigateToHistoryEntryParams::new(entry)).await?;
-            }
-            Ok(entry.is_some())
+            Ok(wanted.and_then(|wanted| history["entries"][wanted]["id"].as_i64()))
         })
+    }
+
+    fn go_to_history_entry(&self, entry: i64) -> Reply<bool> {
+        self.session.call(page::NavigateToHistoryEntryParams::new(entry)).read(|_| Ok(true))
     }
 
     fn set_content(&self, html: &str) -> Reply<()> {
         self.session.call(page::SetDocumentContentParams::new(self.id.clone(), html)).done()
     }
 
-    fn awaits_first_document(&self) -> Reply<bool> {
+    fn shows_placeholder(&self) -> Reply<bool> {
         // The browser reports the URL ":" for the placeholder.
         let tree = self.session.call(page::GetFrameTreeParams {});
         tree.read(|tree| Ok(tree["frameTree"]["frame"]["url"] == ":"))

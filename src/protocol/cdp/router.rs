@@ -80,7 +80,7 @@ impl<L: ?Sized> Router<L> {
         lock(&self.tables).last_call_id = id;
     }
 
-    pub fn is_open(&self) -> bool {
+    pub fn is_connected(&self) -> bool {
         !lock(&self.tables).is_disconnected
     }
 

@@ -1,6 +1,6 @@
 //! A session of the Chrome DevTools Protocol (CDP): the channel to one target, which is a page, an
 //! out-of-process frame, a worker or the browser itself. Commands go out through [`Session`], and
-//! events come in through [`Listener`].
+//! events come in through [`SessionListener`].
 
 use std::pin::Pin;
 use std::sync::{Arc, Weak};
@@ -14,35 +14,35 @@ use crate::protocol::interface::{ProtocolError, Reply};
 
 /// Receives a session's events, in order. Its methods must not block, because they run on the
 /// thread that reads all of the browser's messages.
-pub(crate) trait Listener: Send + Sync {
+pub(crate) trait SessionListener: Send + Sync {
     fn on_event(&self, session: &Session, method: &str, params: Value);
     /// Called when the target has closed or crashed, or the connection is lost. The session answers
     /// no more commands after that.
-    fn on_session_end(&self, session: &Session, cause: &ProtocolError);
+    fn on_session_end(&self, _session: &Session, _cause: &ProtocolError) {}
 }
 
 /// A handle for sending commands to one target. Clones are the same session.
 #[derive(Clone)]
 pub(crate) struct Session {
-    router: Arc<Router<dyn Listener>>,
+    router: Arc<Router<dyn SessionListener>>,
     id: Arc<str>,
 }
 
 impl Session {
-    pub(super) fn new(router: Arc<Router<dyn Listener>>, id: &str) -> Self {
+    pub(super) fn new(router: Arc<Router<dyn SessionListener>>, id: &str) -> Self {
         Self { router, id: id.into() }
     }
 
     /// Registers the session `id`, which the browser has attached through this one, and returns a
     /// handle for it. The new session's events go to `listener`, and it ends when this one does.
-    pub fn register_child(&self, id: &str, listener: Weak<dyn Listener>) -> Self {
+    pub fn register_child(&self, id: &str, listener: Weak<dyn SessionListener>) -> Self {
         self.router.add_session(id, &self.id, listener);
         Self::new(Arc::clone(&self.router), id)
     }
 
     /// Passes browser-level events to `listener`: those for the new pages and workers of the
     /// browser context `id`, and all that name no context, such as those for downloads.
-    pub fn watch_context(&self, id: &str, listener: Weak<dyn Listener>) {
+    pub fn watch_context(&self, id: &str, listener: Weak<dyn SessionListener>) {
         self.router.add_context(id, listener);
     }
 
@@ -52,8 +52,8 @@ impl Session {
 
     /// Returns whether the browser is still connected. This session's target may have closed even
     /// so.
-    pub fn is_open(&self) -> bool {
-        self.router.is_open()
+    pub fn is_connected(&self) -> bool {
+        self.router.is_connected()
     }
 
     /// Sends `command` at once, not when the returned future is first polled. A caller can

@@ -6,8 +6,8 @@ use super::context::Context;
 use super::error::Reply;
 use crate::config::Settings;
 
-/// A browser that is ready for commands. Dropping its last handle and closing its last context ends
-/// a local browser, and disconnects from a remote one.
+/// A browser that is ready for commands. Once all its handles are dropped and all its contexts are
+/// closed, a local browser exits, and a remote one is disconnected.
 pub(crate) trait Browser: Send + Sync {
     fn info(&self) -> &BrowserInfo;
 

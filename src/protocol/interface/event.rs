@@ -11,7 +11,7 @@ use super::realm::{NodeReference, Realm};
 /// Receives the events of one context, in order.
 pub(crate) trait Listener: Send + Sync {
     /// `page` is the id of the page in which the event happened. It is `None` for the events of
-    /// shared workers and service workers, and for downloads.
+    /// shared workers and service workers, of the workers that those start, and for downloads.
     ///
     /// This must not block, because it runs on the thread that reads the browser's messages. It may
     /// send commands.
@@ -29,7 +29,8 @@ pub(crate) enum Event {
     },
     /// The new page has been set up, and can be given to the test.
     PageReady,
-    /// The page has closed or crashed, or the connection to the browser is lost.
+    /// The page has closed or crashed, or the connection to the browser is lost. After a crash, the
+    /// event comes again when the page is closed.
     PageEnded(ProtocolError),
     Frame(FrameEvent),
     RealmCreated(Arc<dyn Realm>, RealmKind),
@@ -91,7 +92,7 @@ pub(crate) enum FrameEvent {
         document: String,
     },
     /// The server has answered the request for a document.
-    Answered {
+    ResponseReceived {
         document: String,
         status: Option<u64>,
     },

@@ -127,6 +127,8 @@ pub(crate) enum NetworkErrorKind {
     Refused,
     /// The server has closed the connection without a complete answer.
     Dropped,
+    /// The server has given up this one request on an HTTP/2 connection that stays open.
+    StreamReset,
     /// This machine has lost the connection, for example because its network has changed.
     Interrupted,
     /// The load was stopped, or its response has no content to show.
@@ -171,9 +173,9 @@ pub(crate) trait Paused: Send + Sync {
     fn fetched_body(&self) -> Reply<Vec<u8>>;
 
     /// Answers the request in the server's place.
-    fn fulfil(&self, status: u16, phrase: &str, headers: &Headers, body: &[u8]) -> Reply<()>;
+    fn fulfill(&self, status: u16, phrase: &str, headers: &Headers, body: &[u8]) -> Reply<()>;
 
-    /// Lets a document at this request's URL reach this machine, though `fulfil` gives the document
+    /// Lets a document at this request's URL reach this machine, though `fulfill` gives the document
     /// no IP address by which the browser could tell that it is local itself.
     fn allow_local_network(&self) -> Reply<()>;
 
@@ -183,7 +185,7 @@ pub(crate) trait Paused: Send + Sync {
 
     /// Returns a realm from which a request like this one can be sent, for a request that has no
     /// frame.
-    fn sender(&self) -> Option<Arc<dyn Realm>>;
+    fn fallback_realm(&self) -> Option<Arc<dyn Realm>>;
 }
 
 /// A server has asked for a password. The request waits until `answer` is called.

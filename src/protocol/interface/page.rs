@@ -12,7 +12,8 @@ pub(crate) trait Page: Send + Sync {
     fn id(&self) -> &str;
 
     /// Applies `rule` to this page, with its frames and its dedicated workers. A script is added to
-    /// the context's scripts. Any other rule replaces the context's rule of the same kind.
+    /// the context's scripts. Any other rule replaces the context's rule of the same kind. Resizing
+    /// a headful window needs several commands in turn.
     fn declare(&self, rule: Rule) -> Reply<()>;
 
     /// Returns an error if the page does not follow all of its rules, because the browser has
@@ -21,10 +22,10 @@ pub(crate) trait Page: Send + Sync {
 
     /// Replies once the listener has been told of every request that the page had begun when it
     /// last answered a call.
-    fn await_request_reports(&self) -> Reply<()>;
+    fn flush_request_events(&self) -> Reply<()>;
 
     /// Runs Mendwright's own scripts in the blank first document of a page that was reported with
-    /// `lacks_scripts`.
+    /// `lacks_scripts`. Needs several commands in turn.
     fn install_own_scripts(&self) -> Reply<()>;
 
     /// Starts to load `url`, and replies once the server has answered or the load has failed.
@@ -35,16 +36,19 @@ pub(crate) trait Page: Send + Sync {
     /// Starts to load the present document again.
     fn reload(&self) -> Reply<()>;
 
-    /// Starts to move by `offset` entries in the history. Gives false if there is no such entry.
-    /// Needs several commands in turn.
-    fn move_in_history(&self, offset: isize) -> Reply<bool>;
+    /// Gives the number by which `go_to_history_entry` finds the entry that is `offset` entries from
+    /// the present one. Gives `None` if the engine can tell already that there is no such entry.
+    fn history_entry(&self, offset: isize) -> Reply<Option<i64>>;
+
+    /// Starts to move to an entry of the history. Gives false if there is no such entry.
+    fn go_to_history_entry(&self, entry: i64) -> Reply<bool>;
 
     /// Replaces the content of the main frame's document, which keeps its URL and its realms.
     fn set_content(&self, html: &str) -> Reply<()>;
 
     /// Gives true for a popup that shows a placeholder until the document that it was opened for
     /// comes. The reply may come only after that document has.
-    fn awaits_first_document(&self) -> Reply<bool>;
+    fn shows_placeholder(&self) -> Reply<bool>;
 
     fn bring_to_front(&self) -> Reply<()>;
 
@@ -53,7 +57,8 @@ pub(crate) trait Page: Send + Sync {
     fn take_focus(&self) -> Reply<()>;
 
     /// Sends the events of one gesture, such as a click or a key press, in order and with no pause
-    /// in between. Replies once the page has handled them.
+    /// in between. Replies once the page has handled them. During a drag, this may need several
+    /// commands in turn.
     fn perform(&self, events: Vec<InputEvent>) -> Reply<()>;
 
     /// Inserts text at the caret with no key events, as a paste or an input method does. The focus

@@ -19,7 +19,7 @@ pub(crate) const SIGNAL_BINDING: &str = "mendwrightSignal";
 /// one argument, a string, comes back as `Event::ExposedCall`.
 pub(crate) const EXPOSED_BINDING: &str = "__mendwrightCall";
 
-/// A script that throws gives `ProtocolError::Thrown`. A worker's realm supports only `evaluate`.
+/// A script that throws gives `ProtocolError::Thrown`. Use only `evaluate` in a worker's realm.
 pub(crate) trait Realm: Send + Sync {
     /// An id that no other realm has, or ever will have.
     fn id(&self) -> &str;

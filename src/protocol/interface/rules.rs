@@ -1,5 +1,10 @@
 //! The rules that can be declared for a context or a page, and that then stay in force.
 
+use std::mem::{Discriminant, discriminant};
+
+use futures_util::future::{FutureExt, Shared};
+
+use super::error::{Reply, ready};
 use super::network::Headers;
 use crate::config::{ColorScheme, Settings, ViewportSize};
 
@@ -73,6 +78,8 @@ pub(crate) struct DeclaredRules {
     pub geolocation: Option<[f64; 2]>,
     pub viewport: Option<ViewportSize>,
     pub media: Option<MediaRule>,
+    /// For each kind of rule, the browser's reply to the last one that was sent.
+    last_replies: Vec<(Discriminant<Rule>, Shared<Reply<()>>)>,
 }
 
 impl DeclaredRules {
@@ -104,6 +111,23 @@ impl DeclaredRules {
         true
     }
 
+    /// Keeps the browser's reply to `rule` for [`Self::last_reply_to`], and returns that reply.
+    pub fn keep_reply(&mut self, rule: &Rule, reply: Reply<()>) -> Reply<()> {
+        let (kind, reply) = (discriminant(rule), reply.shared());
+        self.last_replies.retain(|(other, _)| *other != kind);
+        self.last_replies.push((kind, reply.clone()));
+        Box::pin(reply)
+    }
+
+    /// Returns the reply for a rule that changes nothing. That is the reply to the equal rule before
+    /// it, which the browser may not have confirmed yet, or may have refused.
+    pub fn last_reply_to(&self, rule: &Rule) -> Reply<()> {
+        match self.last_replies.iter().find(|(kind, _)| *kind == discriminant(rule)) {
+            Some((_, reply)) => Box::pin(reply.clone()),
+            None => ready(Ok(())),
+        }
+    }
+
     /// Returns whether these rules of a page replace `rule` of its context.
     pub fn replaces(&self, rule: &Rule) -> bool {
         match rule {
@@ -114,6 +138,7 @@ impl DeclaredRules {
     }
 
     /// Returns the rules that are in force in a page of this context whose own rules are `page`.
+    /// Only a page has a viewport and media of its own.
     pub fn with_page_rules(mut self, page: &Self) -> Self {
         let page = page.clone();
         self.scripts.extend(page.scripts);
@@ -126,5 +151,20 @@ impl DeclaredRules {
             media: page.media,
             ..self
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::protocol::ProtocolError;
+
+    #[test]
+    fn a_rule_that_was_refused_is_refused_again_when_it_is_repeated() {
+        let (mut rules, offline) = (DeclaredRules::default(), Rule::Offline(true));
+        drop(rules.keep_reply(&offline, ready(Err(ProtocolError::Refused(String::new())))));
+        assert!(matches!(rules.last_reply_to(&offline).now_or_never(), Some(Err(_))));
+        let other_kind = rules.last_reply_to(&Rule::ExposedFunctions);
+        assert!(matches!(other_kind.now_or_never(), Some(Ok(()))));
     }
 }

@@ -70,6 +70,44 @@ async fn a_chooser_is_answered_even_for_a_field_outside_the_document(page: Page)
 }
 
 #[resilient_test]
+async fn two_downloads_of_one_url_may_end_in_any_order(page: Page) -> Result {
+    use axum::{Router, body::Body, response::Html, routing::get};
+    use futures_util::{StreamExt, stream};
+
+    // The first download stays unfinished until `finish_first` is used. The browser begins to save
+    // a response only once it has some kilobytes.
+    let (finish_first, first_is_finished) = tokio::sync::oneshot::channel::<()>();
+    let first_is_finished = std::sync::Arc::new(std::sync::Mutex::new(Some(first_is_finished)));
+    let export = move || async move {
+        let body = match first_is_finished.lock().unwrap().take() {
+            Some(finished) => {
+                let end = stream::once(async { finished.await.map(|()| "first".to_owned()) });
+                Body::from_stream(stream::iter([Ok(" ".repeat(5000))]).chain(end))
+            }
+            None => Body::from("second"),
+        };
+        ([("content-type", "text/csv"), ("cache-control", "no-store")], body)
+    };
+    let link = Html("<a href=/export download=orders.csv>Export</a>");
+    let app = Router::new().route("/", get(link)).route("/export", get(export));
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let address = listener.local_addr().unwrap();
+    tokio::spawn(axum::serve(listener, app).into_future());
+    page.goto(format!("http://{address}/")).await?;
+
+    let mut downloads = Vec::new();
+    for _ in 0..2 {
+        let download = page.wait_for_download();
+        page.get_by_role(Role::Link).click().await?;
+        downloads.push(download.await?);
+    }
+    assert_eq!(downloads[1].bytes().await?, b"second");
+    finish_first.send(()).unwrap();
+    assert_eq!(downloads[0].bytes().await?.trim_ascii(), b"first");
+    Ok(())
+}
+
+#[resilient_test]
 async fn downloads_are_kept_until_the_context_closes(page: Page) -> Result {
     let site = Site::show(&page, "<a id=same href=/export>a</a><a id=blank href=/export target=_blank>b</a><a id=page href=#top>d</a>
         <a id=made download=note.txt onclick=\"href = window.URL.createObjectURL(new Blob(['made']))\" href=#>c</a>").await?;

@@ -166,6 +166,18 @@ async fn emulation_applies_in_frames_and_popups(page: Page) -> Result {
     Ok(())
 }
 
+#[resilient_test(locale = "de-DE", timezone_id = "Asia/Tokyo")]
+async fn the_locale_and_the_time_zone_apply_in_a_worker(page: Page) -> Result {
+    let worker =
+        "postMessage([navigator.language, navigator.languages[0], (1234.5).toLocaleString(),
+        new Date(0).getHours()].join(' '))";
+    let site = Site::new(&[("/", "<p>"), ("/worker.js", worker)]).await;
+    page.goto(site.url("/")).await?;
+    let ask = "new Promise(answer => new Worker('/worker.js').onmessage = it => answer(it.data))";
+    assert_eq!(page.evaluate::<String>(ask).await?, "de-DE de-DE 1.234,5 9");
+    Ok(())
+}
+
 #[resilient_test(color_scheme = "dark", reduced_motion = true)]
 async fn the_emulated_media_can_change_within_a_test(page: Page) -> Result {
     page.emulate_color_scheme(ColorScheme::Light).await?;

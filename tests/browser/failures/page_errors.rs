@@ -24,6 +24,9 @@ async fn open(page: &Page, script: &str) -> Result<Site> {
         ("/throws.js", "throw new Error('from a file')"),
         ("/throws-later.js", "setTimeout(() => { throw new Error('from a file') })"),
         ("/rejects.js", "Promise.reject(new Error('from a file'))"),
+        ("/malformed.js", "function ("),
+        ("/imports-malformed.js", "import '/malformed.js'"),
+        ("/imports-missing.js", "import '/missing.js'"),
         ("/library.js", "function library() { throw new Error('bad argument') }"),
         ("/throws.html", "<body onload='null.x'><script>setTimeout('null.y')</script>"),
         (
@@ -70,6 +73,7 @@ fn click_with(settings: &[(&'static str, &str)], script: &str) -> Result<(), Str
 fn an_error_of_the_app_fails_the_test_and_names_the_step() {
     let (panic, caught) =
         (format!("{PANIC} trap()"), format!("{PANIC} try {{ trap() }} catch {{}}"));
+    let syntax_error = by_engine("SyntaxError", "did not start");
     let cases = [
         ("exception", "throw new Error('first\\nsecond')", "Uncaught Error: first\n    second"),
         ("text", "throw 'just text'", "Uncaught just text"),
@@ -89,6 +93,19 @@ fn an_error_of_the_app_fails_the_test_and_names_the_step() {
         ("trap", "trap()", "RuntimeError: unreachable"),
         ("script", "add('script', '/throws.js')", "from a file"),
         ("worker", "new Worker('/rejects.js')", "from a file"),
+        ("malformed worker", "new Worker('/malformed.js')", syntax_error),
+        (
+            "malformed worker from a blob",
+            "new Worker(URL.createObjectURL(new Blob([')'])))",
+            syntax_error,
+        ),
+        (
+            "malformed import",
+            "new Worker('/imports-malformed.js', { type: 'module' })",
+            "did not start",
+        ),
+        ("malformed shared worker", "new SharedWorker('/malformed.js')", syntax_error),
+        ("shared worker", "new SharedWorker('/throws.js')", "from a file"),
         ("frame", "add('iframe', '/throws.html')", null_x_error()),
         ("popup", "open('/throws.html')", null_x_error()),
         ("words of a notice", "throw new Error('no ResizeObserver loop')", "no ResizeObserver"),
@@ -113,6 +130,9 @@ fn an_error_that_is_no_fault_of_the_app_passes() {
         ("other origin's rejection", "add('script', 'OTHER/rejects.js')"),
         ("other origin's timer", "add('script', 'OTHER/throws-later.js')"),
         ("other origin's frame", "add('iframe', 'OTHER/throws.html')"),
+        ("missing worker", "new Worker('/missing.js')"),
+        ("worker's missing import", "new Worker('/imports-missing.js', { type: 'module' })"),
+        ("test for a feature", "try { new Worker('blob://', { type: 'module' }) } catch {}"),
         ("handled", "onerror = () => true; null.x"),
         ("handled late", "const late = Promise.reject(1); setTimeout(() => late.catch(() => {}), 50)"),
         ("logged", "console.error(new Error('only logged'))"),
@@ -128,6 +148,27 @@ fn an_error_that_is_no_fault_of_the_app_passes() {
     in_parallel(&cases.map(|(name, script)| (name.to_owned(), script)), |script| {
         click_with(&[], script).unwrap_or_else(|report| panic!("{report}"));
     });
+}
+
+#[test]
+fn a_written_popup_that_has_begun_a_download_still_has_its_errors_counted() {
+    let outcome = TestRuns::new().run_with(&[], async |page| {
+        let _site = open(
+            &page,
+            "window.popup = open('');
+             popup.document.body.innerHTML = '<a href=/next.html download>Save</a><button onclick=null.x>';",
+        )
+        .await?;
+        page.locator("button").click().await?;
+        let popup = page.wait_for_popup().await?;
+        let download = popup.wait_for_download();
+        popup.get_by_text("Save").click().await?;
+        download.await?;
+        popup.locator("button").click().await?;
+        popup.evaluate::<()>("new Promise(resolve => setTimeout(resolve))").await
+    });
+    let report = outcome.unwrap_err();
+    assert!(report.contains(null_x_error()), "{report}");
 }
 
 #[test]

@@ -134,6 +134,8 @@ async fn a_crashed_page_fails_every_step_at_once(page: Page) -> Result {
         Browser,
         "crashed",
     );
+    page.close().await?;
+    assert!(page.is_closed());
     Ok(())
 }
 

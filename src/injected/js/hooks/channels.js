@@ -180,12 +180,12 @@ function hookWorkers() {
       const id = openChannel('worker', urlOf(args[0]), true);
       reportArrivals(portOf(worker) ?? worker, id);
       // An error event with a message is an exception, which the worker survives. An error event
-      // without one means that the worker failed to load.
-      listen(worker, 'error', event =>
-        messageOf(event) === undefined
-          ? report('disconnect', id)
-          : report('receive', id, 'text error'),
-      );
+      // without one means that the worker's script could not be loaded or parsed.
+      listen(worker, 'error', event => {
+        if (messageOf(event) !== undefined) return report('receive', id, 'text error');
+        if (event.isTrusted) report('workerNotStarted', urlOf(args[0]));
+        report('disconnect', id);
+      });
     });
   }
   hookSend(globals.Worker?.prototype, 'postMessage');

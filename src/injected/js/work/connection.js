@@ -95,6 +95,7 @@ const HOOK_EVENTS = {
   largeUpload: url => signal(`uploading ${URL.parse(url, document.baseURI)}`),
   withCredentials: url => signal(`sending with credentials ${URL.parse(url, document.baseURI)}`),
   synchronous: url => signal(`sending synchronously ${URL.parse(url, document.baseURI)}`),
+  workerNotStarted: url => signal(`worker not started ${URL.parse(url, document.baseURI)}`),
   fault: noteTrackingError,
 };
 

@@ -99,7 +99,7 @@ fn arguments(settings: &Settings) -> Vec<String> {
     if settings.headful {
         // The window has to hold the viewport and the browser's own toolbars.
         let (width, height) = (settings.viewport.width, settings.viewport.height + 100);
-        arguments.push(format!("--window-size={width},{height}"));
+        arguments.extend([format!("--width={width}"), format!("--height={height}")]);
     } else {
         arguments.push("--headless".to_owned());
     }

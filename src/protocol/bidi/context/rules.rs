@@ -24,6 +24,22 @@ pub(in crate::protocol::bidi) fn declare(
         Some(page) => lock(&page.rules).add(&rule, of_context),
         None => of_context.add(&rule, &DeclaredRules::default()),
     };
+    let replies = send(context, page, rule.clone(), is_change);
+    let mut of_page = page.map(|page| lock(&page.rules));
+    let own_rules = of_page.as_deref_mut().unwrap_or(of_context);
+    match replies.is_empty() {
+        true => own_rules.last_reply_to(&rule),
+        false => own_rules.keep_reply(&rule, all_done(replies)),
+    }
+}
+
+/// Sends the commands that `rule` needs. `is_change` is false if an equal rule is in force.
+fn send(
+    context: &BidiContext,
+    page: Option<&BidiPage>,
+    rule: Rule,
+    is_change: bool,
+) -> Vec<Reply<Value>> {
     let configure = |method, mut params: Value| match page {
         Some(page) => {
             params["contexts"] = [page.id.as_str()].into();
@@ -31,7 +47,7 @@ pub(in crate::protocol::bidi) fn declare(
         }
         None => context.configure(method, params),
     };
-    all_done(match rule {
+    match rule {
         // Firefox can bypass the cache for a page, but not for a context. So a page needs this
         // even if its rule is the same as its context's.
         Rule::Interception(interception) => {
@@ -76,9 +92,10 @@ pub(in crate::protocol::bidi) fn declare(
             replies
         }
         Rule::Media(wanted) => {
-            return ready(check_media(wanted, MediaRule::of(&context.setup.settings)));
+            let outcome = check_media(wanted, MediaRule::of(&context.setup.settings));
+            vec![ready(outcome.map(|()| Value::Null))]
         }
-    })
+    }
 }
 
 pub(super) fn size_as_json(ViewportSize { width, height }: ViewportSize) -> Value {

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::frames::{cancel_navigation, note_navigation_without_document};
 use crate::naming::unique_id;
-use crate::protocol::bidi::state::{BidiPage, Registry};
+use crate::protocol::bidi::state::{BidiPage, Registry, RunningDownload};
 use crate::protocol::interface::json::text_at;
 use crate::protocol::interface::{DownloadEvent, Event, NavigationStart};
 use crate::sync::lock;
@@ -17,13 +17,15 @@ use crate::sync::lock;
 pub(super) fn on_begin(page: &BidiPage, frame: String, params: &Value) {
     let Some(context) = page.context.upgrade() else { return };
     let (id, url) = (unique_id(), text_at(params, "/url"));
-    lock(&context.downloads).push((id.clone(), key_of(params)));
+    let suggested_name = text_at(params, "/suggestedFilename");
+    let running =
+        RunningDownload { id: id.clone(), key: key_of(params), file_name: suggested_name.clone() };
+    lock(&context.downloads).push(running);
     if let Some(navigation) = params["navigation"].as_str() {
         note_navigation_without_document(page, &frame, navigation, NavigationStart::Download);
         cancel_navigation(page, &frame, navigation);
     }
     let path = Some(context.downloads_folder.join(&id));
-    let suggested_name = text_at(params, "/suggestedFilename");
     let change = DownloadEvent::Began { frame, url, suggested_name, path };
     context.emit(None, Event::Download { id, change });
 }
@@ -34,8 +36,20 @@ fn key_of(params: &Value) -> String {
     format!("{} {}", params["navigation"], params["url"])
 }
 
-/// The download's page may have closed. So the event is taken for the oldest download with the same
-/// key, in the context whose folder has the file.
+/// Removes the download that has ended from `running`. Two downloads of one URL may have the same
+/// key, and are then told apart by their files. If that fails too, the older one is taken.
+fn take_ended(running: &mut Vec<RunningDownload>, params: &Value) -> Option<RunningDownload> {
+    let (key, file) = (key_of(params), text_at(params, "/filepath"));
+    let has_key = |download: &RunningDownload| download.key == key;
+    let has_file = |download: &RunningDownload| Path::new(&file).ends_with(&download.file_name);
+    let index = running
+        .iter()
+        .position(|download| has_key(download) && has_file(download))
+        .or_else(|| running.iter().position(has_key))?;
+    Some(running.remove(index))
+}
+
+/// The download's page may have closed, so its context is found by the folder that has the file.
 pub(super) fn on_end(registry: &Registry, params: &Value) {
     let file = params["filepath"].as_str().map(Path::new);
     for context in registry.open_contexts() {
@@ -44,9 +58,8 @@ pub(super) fn on_end(registry: &Registry, params: &Value) {
         {
             continue;
         }
-        let ended =
-            lock(&context.downloads).extract_if(.., |(_, key)| *key == key_of(params)).next();
-        if let Some((id, _)) = ended {
+        let ended = take_ended(&mut lock(&context.downloads), params);
+        if let Some(RunningDownload { id, .. }) = ended {
             let destination = context.downloads_folder.join(&id);
             let has_succeeded = file.is_some_and(|file| std::fs::rename(file, destination).is_ok());
             return context.emit(

@@ -128,7 +128,7 @@ impl RequestEvent<'_> {
         let can_be_routed = !matches!(sent.resource_type.as_str(), "preflight" | "websocket");
         if page.is_hidden {
             let headers = vec![("content-type".to_owned(), "text/html".to_owned())];
-            drop(paused.fulfil(200, "OK", &headers, b"<!doctype html>"));
+            drop(paused.fulfill(200, "OK", &headers, b"<!doctype html>"));
         } else if page_intercepts && can_be_routed {
             page.emit(Event::RequestPaused(PausedEvent {
                 request_id: id,
@@ -147,7 +147,7 @@ impl RequestEvent<'_> {
         let head = read_response(response);
         if let Some(document) = self.navigation().map(str::to_owned) {
             let status = Some(head.status.into());
-            self.page.emit(Event::Frame(FrameEvent::Answered { document, status }));
+            self.page.emit(Event::Frame(FrameEvent::ResponseReceived { document, status }));
         }
         if head.status >= 400 {
             let ResponseHead { status, status_text, .. } = &head;

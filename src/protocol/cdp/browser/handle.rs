@@ -11,6 +11,7 @@ use crate::protocol::cdp::commands::browser::GetVersionParams;
 use crate::protocol::cdp::commands::target::{FilterEntry, SetAutoAttachParams, TargetFilter};
 use crate::protocol::cdp::{Connection, Session};
 use crate::protocol::interface::BrowserInfo;
+use crate::protocol::interface::json::text_at;
 use crate::protocol::local::{BrowserResources, HandshakeError};
 
 const UPDATE_ADVICE: &str =
@@ -49,14 +50,13 @@ impl CdpBrowser {
         let replies = async {
             // The version is checked first, since an old browser may refuse the other command.
             let reply = version_request.await?;
-            let text = |field: &str| reply[field].as_str().unwrap_or_default().to_owned();
-            let version = text("product");
+            let version = text_at(&reply, "/product");
             if is_too_old(&version) {
                 let (oldest, advice) = (OLDEST_MAJOR_VERSION, UPDATE_ADVICE);
                 return Err(HandshakeError::TooOld { product: version, oldest, advice });
             }
             auto_attach.await?;
-            Ok((version, text("userAgent")))
+            Ok((version, text_at(&reply, "/userAgent")))
         };
         let replies = tokio::time::timeout(timeout, replies).await;
         let (version, user_agent) = replies.map_err(|_| HandshakeError::NoAnswer(timeout))??;

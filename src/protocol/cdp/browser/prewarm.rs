@@ -14,10 +14,10 @@ use crate::protocol::cdp::commands::target::{
     CreateBrowserContextParams, CreateTargetParams, DisposeBrowserContextParams,
 };
 use crate::protocol::cdp::own_scripts::send_own_scripts;
-use crate::protocol::cdp::session::Listener;
+use crate::protocol::cdp::session::SessionListener;
 use crate::protocol::cdp::{PendingReply, Session, runtime};
+use crate::protocol::interface::OwnScripts;
 use crate::protocol::interface::json::text_at;
-use crate::protocol::interface::{OwnScripts, ProtocolError};
 use crate::sync::lock;
 
 /// How long to wait before starting the next test's page. The current test's own page needs every
@@ -43,6 +43,7 @@ struct PreparedContext {
 pub(in crate::protocol::cdp) struct PreparedPage {
     /// The parameters of the page's event `Target.attachedToTarget`.
     pub attachment: Value,
+    pub session: Session,
     /// The replies to the commands that have given the page's later documents Mendwright's scripts.
     pub sent_scripts: [PendingReply; 2],
 }
@@ -102,7 +103,8 @@ impl ContextPrewarmer {
     /// Takes the prepared context, if there is one and its page has these `scripts`.
     pub async fn take(&self, scripts: &OwnScripts) -> Option<UnusedContext> {
         let PreparedContext { id, page_opened, preparer } = lock(&self.prepared).take()?;
-        // The browser reports a new page before it answers the command that has opened it.
+        // The browser usually reports a new page before it answers the command that has opened it.
+        // If it has not, the context is given up.
         let _ = page_opened.await;
         let has_same_scripts = preparer.scripts.escaped_isolated == scripts.escaped_isolated;
         let page = lock(&preparer.page).take();
@@ -120,7 +122,7 @@ struct PagePreparer {
     page: Mutex<Option<PreparedPage>>,
 }
 
-impl Listener for PagePreparer {
+impl SessionListener for PagePreparer {
     fn on_event(&self, browser_session: &Session, method: &str, attachment: Value) {
         if method != "Target.attachedToTarget" {
             return;
@@ -133,9 +135,7 @@ impl Listener for PagePreparer {
             // run the scripts, which most tests do not need there.
             session.notify(runtime::EvaluateParams::new("0"));
             let sent_scripts = send_own_scripts(&session, &self.scripts, false);
-            *lock(&self.page) = Some(PreparedPage { attachment, sent_scripts });
+            *lock(&self.page) = Some(PreparedPage { attachment, session, sent_scripts });
         }
     }
-
-    fn on_session_end(&self, _: &Session, _: &ProtocolError) {}
 }

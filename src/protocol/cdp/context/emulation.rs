@@ -1,6 +1,8 @@
 //! Sends the commands that make a page behave the same on every machine, or like the device that a
 //! test asks for: time zone, locale, user agent, touch, screen size and media features.
 
+use serde_json::json;
+
 use super::client_hints;
 use super::state::{CdpContext, Target, TargetKind};
 use crate::config::{Settings, ViewportSize};
@@ -12,17 +14,17 @@ use crate::protocol::cdp::runtime::EvaluateParams;
 use crate::protocol::cdp::{PendingReply, Session};
 use crate::protocol::interface::{MediaRule, ProtocolError, call_with_argument};
 
-/// A function that sets `navigator.userAgent` in a worker.
-const WORKER_USER_AGENT_SCRIPT: &str = include_str!("worker-user-agent.js");
+/// A function that sets properties of a worker's `navigator`.
+const WORKER_NAVIGATOR_SCRIPT: &str = include_str!("worker-navigator.js");
 
 /// The browser's replies to setting a page's time zone and locale. Only the browser knows which
 /// names are valid.
-pub(super) struct RegionReplies {
+pub(super) struct TimezoneAndLocaleReplies {
     timezone: PendingReply,
     locale: PendingReply,
 }
 
-impl RegionReplies {
+impl TimezoneAndLocaleReplies {
     /// Fails if the browser does not know the time zone or the locale in the settings. A page in
     /// the wrong time zone could pass a test that should fail.
     pub async fn check(self, settings: &Settings) -> Result<(), ProtocolError> {
@@ -40,7 +42,10 @@ impl RegionReplies {
 
 /// Sends a page or a frame the settings that stay the same for the life of a context, except for
 /// the user agent.
-pub(super) fn send_fixed_settings(context: &CdpContext, target: &Target) -> RegionReplies {
+pub(super) fn send_fixed_settings(
+    context: &CdpContext,
+    target: &Target,
+) -> TimezoneAndLocaleReplies {
     let (profile, session) = (&context.setup.settings.profile, &target.session);
     // Every page is made to behave as if it had the focus, because tests run side by side and their
     // pages cannot all have it.
@@ -60,7 +65,7 @@ pub(super) fn send_fixed_settings(context: &CdpContext, target: &Target) -> Regi
         let disable_scripts = emulation::SetScriptExecutionDisabledParams::new(true);
         target.require("`java_script_enabled`", session.call(disable_scripts));
     }
-    RegionReplies { timezone, locale }
+    TimezoneAndLocaleReplies { timezone, locale }
 }
 
 /// Sets the user agent, with its client hints and its language.
@@ -83,16 +88,19 @@ pub(super) fn send_user_agent(context: &CdpContext, target: &Target) {
     target.require("`user_agent`", reply);
 }
 
-/// Runs a script that sets `navigator.userAgent` in a shared worker or a service worker that has
-/// paused before its own first script. In those workers, [`send_user_agent`] only changes the user
-/// agent of requests. Does nothing for a dedicated worker, or if the user agent is not overridden.
-pub(super) fn set_user_agent_in_paused_worker(context: &CdpContext, target: &Target) {
+/// Sets the language and the user agent in the `navigator` of a worker that has paused before its
+/// own first script. For a worker, [`send_user_agent`] changes only the headers of requests.
+pub(super) fn set_navigator_in_paused_worker(context: &CdpContext, target: &Target) {
+    let locale = &context.setup.settings.profile.locale;
+    let mut properties = json!({ "language": locale, "languages": [locale] });
+    // A dedicated worker takes the user agent from its page.
     if target.kind == TargetKind::SharedWorker
         && let Some(user_agent) = user_agent_override(context)
     {
-        let script = call_with_argument(WORKER_USER_AGENT_SCRIPT, &user_agent.into());
-        target.session.notify(EvaluateParams::new(script));
+        properties["userAgent"] = user_agent.into();
     }
+    let script = call_with_argument(WORKER_NAVIGATOR_SCRIPT, &properties);
+    target.session.notify(EvaluateParams::new(script));
 }
 
 /// Returns the user agent to set, or `None` if the browser's own user agent needs no override.

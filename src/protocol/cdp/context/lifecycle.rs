@@ -139,7 +139,7 @@ impl Context for CdpContext {
     }
 
     fn is_connected(&self) -> bool {
-        self.browser_session.is_open()
+        self.browser_session.is_connected()
     }
 
     fn declare(&self, rule: Rule) -> Reply<()> {

@@ -2,7 +2,7 @@
 //!
 //! The browser reports each new target (a page, a frame in another process, or a worker) with the
 //! event `Target.attachedToTarget`, here called an attachment. It keeps the target paused until it
-//! has been set up.
+//! has been set up. Only a blank page that was prepared in advance is already running by then.
 
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
@@ -11,9 +11,9 @@ use serde_json::Value;
 use super::setup::ScriptsFor;
 use super::state::{CdpContext, CdpPage, Target, TargetKind};
 use super::{emulation, setup};
-use crate::protocol::cdp::browser::prewarm::PreparedPage;
 use crate::protocol::cdp::commands::{page, target};
 use crate::protocol::cdp::input::PageInput;
+use crate::protocol::cdp::own_scripts::remove_own_scripts;
 use crate::protocol::cdp::realm::CdpRealm;
 use crate::protocol::cdp::{Session, runtime};
 use crate::protocol::interface::json::text_at;
@@ -22,11 +22,6 @@ use crate::sync::lock;
 
 /// Opens a blank page, waits until it is ready to navigate, and returns its id.
 pub(super) async fn open_page(context: &CdpContext) -> Result<String, ProtocolError> {
-    let prepared = lock(&context.blank_page).take();
-    let (attachment, sent_scripts) = match prepared {
-        Some(PreparedPage { attachment, sent_scripts }) => (attachment, Some(sent_scripts)),
-        None => (create_paused_page(context).await?, None),
-    };
     // Most tests leave the blank document at once, so that document gets Mendwright's scripts only
     // when the test first needs them there. The exception is a context with init scripts or a fake
     // clock. Those may rely on Mendwright's scripts, so the document then gets Mendwright's scripts
@@ -35,9 +30,15 @@ pub(super) async fn open_page(context: &CdpContext) -> Result<String, ProtocolEr
         let rules = lock(&context.rules);
         !rules.scripts.is_empty() || rules.clock.is_some()
     };
-    let scripts = match has_test_scripts {
-        true => ScriptsFor::AllDocuments,
-        false => sent_scripts.map_or(ScriptsFor::LaterDocuments, ScriptsFor::LaterDocumentsAsSent),
+    let prepared = lock(&context.blank_page).take();
+    let (attachment, scripts) = match (prepared, has_test_scripts) {
+        (None, true) => (create_paused_page(context).await?, ScriptsFor::AllDocuments),
+        (None, false) => (create_paused_page(context).await?, ScriptsFor::LaterDocuments),
+        (Some(page), true) => {
+            remove_own_scripts(&page.session, page.sent_scripts).await?;
+            (page.attachment, ScriptsFor::AllDocuments)
+        }
+        (Some(page), false) => (page.attachment, ScriptsFor::AlreadySent(page.sent_scripts)),
     };
     let (page, region) = add_page(context, &attachment, scripts)?;
     let settings = &context.setup.settings;
@@ -95,7 +96,7 @@ fn add_page(
     context: &CdpContext,
     attachment: &Value,
     scripts: ScriptsFor,
-) -> Result<(Arc<CdpPage>, Option<emulation::RegionReplies>), ProtocolError> {
+) -> Result<(Arc<CdpPage>, Option<emulation::TimezoneAndLocaleReplies>), ProtocolError> {
     if context.is_closed() {
         return Err(ProtocolError::Detached);
     }

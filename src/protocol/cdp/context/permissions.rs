@@ -46,8 +46,8 @@ pub(super) fn grant(context: &CdpContext, names: &[&'static str]) -> Reply<()> {
     context.browser_session.call_by_name("Browser.grantPermissions", params).done()
 }
 
-/// The browser's command resets all permissions, so those that the test has not granted itself are
-/// then granted again.
+/// Resets all permissions, and then grants again those that Mendwright has granted by itself: to
+/// reach the local network, and to write to the clipboard.
 pub(super) fn clear(context: &CdpContext) -> Reply<()> {
     lock(&context.permissions).clear();
     let reset = ResetPermissionsParams { browser_context_id: Some(context.id.clone().into()) };

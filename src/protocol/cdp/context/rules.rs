@@ -11,7 +11,7 @@ use crate::protocol::cdp::commands::emulation::SetGeolocationOverrideParams;
 use crate::protocol::cdp::commands::{fetch, network, page};
 use crate::protocol::cdp::{PendingReply, Session, runtime};
 use crate::protocol::interface::{
-    DeclaredRules, EXPOSED_BINDING, Headers, InterceptionRule, MediaRule, Reply, Rule, ready,
+    DeclaredRules, EXPOSED_BINDING, Headers, InterceptionRule, MediaRule, Reply, Rule,
 };
 use crate::sync::{join_all, lock};
 
@@ -23,7 +23,6 @@ const WORKER_ANSWER_TIME: Duration = Duration::from_millis(500);
 const NO_REQUEST: &str = "none:";
 
 /// Stores a rule for the context, or for one `page` of it, and sends it to the present targets.
-/// Workers are waited for only briefly, and their errors are ignored.
 pub(in crate::protocol::cdp) fn declare(
     context: &CdpContext,
     page: Option<&CdpPage>,
@@ -35,21 +34,29 @@ pub(in crate::protocol::cdp) fn declare(
         Some(page) => lock(&page.rules).add(&rule, of_context),
         None => of_context.add(&rule, &DeclaredRules::default()),
     };
-    if !is_change {
-        return ready(Ok(()));
+    let reply = is_change.then(|| send_to_present_targets(context, page, &rule));
+    let mut of_page = page.map(|page| lock(&page.rules));
+    let own_rules = of_page.as_deref_mut().unwrap_or(of_context);
+    match reply {
+        Some(reply) => own_rules.keep_reply(&rule, reply),
+        None => own_rules.last_reply_to(&rule),
     }
+}
+
+/// Workers are waited for only briefly, and their errors are ignored.
+fn send_to_present_targets(context: &CdpContext, page: Option<&CdpPage>, rule: &Rule) -> Reply<()> {
     let mut from_documents = Vec::new();
     let mut from_workers = Vec::new();
     for target in lock(&context.targets).iter() {
         let follows_rule = match (page, &target.page) {
             (Some(page), _) => target.page_id() == Some(&page.id),
-            (None, Some(own_page)) => !lock(&own_page.rules).replaces(&rule),
+            (None, Some(own_page)) => !lock(&own_page.rules).replaces(rule),
             (None, None) => true,
         };
         if follows_rule {
             let has_documents = target.kind.has_documents();
             let replies = if has_documents { &mut from_documents } else { &mut from_workers };
-            replies.extend(send(context, target, &rule));
+            replies.extend(send(context, target, rule));
         }
     }
     Box::pin(async move {
@@ -150,8 +157,8 @@ fn send_offline(session: &Session, is_offline: bool) -> PendingReply {
 }
 
 fn send_interception(session: &Session, rule: &InterceptionRule) -> Vec<PendingReply> {
-    // Interception is never turned off, since that would release the requests that are paused. The
-    // last pattern keeps the list from being empty.
+    // Interception is never turned off, since that would release the requests that are paused.
+    // `NO_REQUEST` keeps the list from being empty.
     let mut patterns = Vec::new();
     for url in [rule.patterns.as_slice(), &[NO_REQUEST.to_owned()]].concat() {
         patterns.push(fetch::RequestPattern { url_pattern: Some(url), ..Default::default() });
@@ -162,6 +169,7 @@ fn send_interception(session: &Session, rule: &InterceptionRule) -> Vec<PendingR
     };
     vec![
         session.call(enable),
+        // The cache and service workers would answer a request before a route has seen it.
         session.call(network::SetCacheDisabledParams::new(rule.has_routes)),
         session.call(network::SetBypassServiceWorkerParams::new(rule.has_routes)),
     ]

@@ -1,10 +1,10 @@
 //! Sets up each new target: a page, a frame in another process, or a worker. The browser keeps the
 //! target paused until the set-up commands have been sent, so none of the app's code runs
-//! unobserved.
+//! unobserved. A page that was prepared in advance is not paused, but it is still blank.
 
 use std::sync::Arc;
 
-use super::emulation::{self, RegionReplies};
+use super::emulation::{self, TimezoneAndLocaleReplies};
 use super::rules;
 use super::state::{CdpContext, Target, TargetKind};
 use crate::protocol::cdp::commands::{log, network, page, target};
@@ -21,7 +21,7 @@ pub(super) enum ScriptsFor {
     /// The present document is not given them.
     LaterDocuments,
     /// Like `LaterDocuments`, for a page that has been sent them already. Holds the replies.
-    LaterDocumentsAsSent([PendingReply; 2]),
+    AlreadySent([PendingReply; 2]),
 }
 
 /// Adds a paused target to the context, sends it all the set-up commands, and then lets it run.
@@ -30,7 +30,7 @@ pub(super) fn prepare_target(
     context: &CdpContext,
     target: &Arc<Target>,
     scripts: ScriptsFor,
-) -> Option<RegionReplies> {
+) -> Option<TimezoneAndLocaleReplies> {
     // The target is listed before its set-up, so that it cannot miss a rule that is declared
     // meanwhile.
     lock(&context.targets).push(Arc::clone(target));
@@ -82,7 +82,7 @@ fn prepare_documents(context: &CdpContext, target: &Target, scripts: ScriptsFor)
     let replies = match scripts {
         ScriptsFor::AllDocuments => send_own_scripts(session, &context.setup.scripts, true),
         ScriptsFor::LaterDocuments => send_own_scripts(session, &context.setup.scripts, false),
-        ScriptsFor::LaterDocumentsAsSent(replies) => replies,
+        ScriptsFor::AlreadySent(replies) => replies,
     };
     for reply in replies {
         target.require("Mendwright's scripts", reply);
@@ -99,7 +99,7 @@ fn pause_worker_for_hooks(session: &Session) {
 
 /// Installs the hooks in a worker that `pause_worker_for_hooks` has paused, and resumes it.
 pub(in crate::protocol::cdp) fn on_worker_paused(context: &CdpContext, target: &Target) {
-    emulation::set_user_agent_in_paused_worker(context, target);
+    emulation::set_navigator_in_paused_worker(context, target);
     target.session.notify(runtime::EvaluateParams::new((context.setup.scripts.worker_hooks)()));
     target.session.notify(debugger::DisableParams {});
 }

@@ -8,7 +8,7 @@ use super::pages::create_paused_page;
 use super::state::CdpContext;
 use crate::protocol::cdp::commands::{fetch, network, page, storage, target};
 use crate::protocol::cdp::realm::CdpRealm;
-use crate::protocol::cdp::{Listener, Session, runtime};
+use crate::protocol::cdp::{Session, SessionListener, runtime};
 use crate::protocol::interface::json::{items_of, text_at};
 use crate::protocol::interface::{CookieData, OriginScript, ProtocolError, Realm, Reply};
 
@@ -63,7 +63,7 @@ pub(super) fn clear_cookies(context: &CdpContext) -> Reply<()> {
 /// Answers every request with an empty page, so that an origin can be visited without its server.
 struct EmptyPageServer;
 
-impl Listener for EmptyPageServer {
+impl SessionListener for EmptyPageServer {
     fn on_event(&self, session: &Session, method: &str, params: Value) {
         if method == "Fetch.requestPaused" {
             session.notify(fetch::FulfillRequestParams {
@@ -73,8 +73,6 @@ impl Listener for EmptyPageServer {
             });
         }
     }
-
-    fn on_session_end(&self, _: &Session, _: &ProtocolError) {}
 }
 
 /// Closes the page with this id when it is dropped.

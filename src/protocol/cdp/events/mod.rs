@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::commands::page::HandleJavaScriptDialogParams;
 use super::context::state::{CdpContext, Target, TargetKind};
 use super::context::{pages, setup};
-use super::{Listener, Session};
+use super::{Session, SessionListener};
 use crate::protocol::interface::json::text_at;
 use crate::protocol::interface::{
     Dialog, DownloadEvent, EXPOSED_BINDING, Event, NodeReference, ProtocolError,
@@ -21,7 +21,7 @@ use crate::protocol::interface::{
 use crate::sync::lock;
 
 /// Receives the events of the browser's own session.
-impl Listener for CdpContext {
+impl SessionListener for CdpContext {
     fn on_event(&self, session: &Session, method: &str, params: Value) {
         let change = match method {
             "Target.attachedToTarget" if params["targetInfo"]["type"] == "page" => {
@@ -43,11 +43,9 @@ impl Listener for CdpContext {
         };
         self.emit(None, Event::Download { id: text_at(&params, "/guid"), change });
     }
-
-    fn on_session_end(&self, _: &Session, _: &ProtocolError) {}
 }
 
-impl Listener for Target {
+impl SessionListener for Target {
     fn on_event(&self, session: &Session, method: &str, mut params: Value) {
         let Some(context) = self.context.upgrade() else { return };
         let emit = |event| context.emit(self.page_id(), event);
@@ -89,8 +87,11 @@ impl Listener for Target {
     fn on_session_end(&self, session: &Session, cause: &ProtocolError) {
         let Some(context) = self.context.upgrade() else { return };
         let emit = |event| context.emit(self.page_id(), event);
-        // The target is kept alive by the caller.
-        lock(&context.targets).retain(|target| target.session != *session);
+        // No event reaches a target that is off the list. A crashed target stays on it, since the
+        // browser still reports when that target closes.
+        if !matches!(cause, ProtocolError::Crashed) {
+            lock(&context.targets).retain(|target| target.session != *session);
+        }
         lock(&self.awaited_responses).clear();
         if self.kind == TargetKind::Page {
             emit(Event::PageEnded(cause.clone()));

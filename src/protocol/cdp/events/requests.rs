@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::protocol::cdp::commands::fetch::{self, AuthChallengeResponseResponse as AuthResponse};
 use crate::protocol::cdp::context::state::{CdpContext, Target};
 use crate::protocol::cdp::network::{
-    CdpPaused, network_error, read_headers, read_request, read_resource_type, read_response,
+    CdpPausedRequest, network_error, read_headers, read_request, read_resource_type, read_response,
 };
 use crate::protocol::interface::json::text_at;
 use crate::protocol::interface::{
@@ -32,7 +32,7 @@ pub(super) fn on_event(context: &CdpContext, target: &Target, method: &str, para
             if is_document {
                 let (document, status) =
                     (text_at(&params, "/loaderId"), response["status"].as_u64());
-                emit(Event::Frame(FrameEvent::Answered { document, status }));
+                emit(Event::Frame(FrameEvent::ResponseReceived { document, status }));
             }
             RequestChange::Responded {
                 head: read_response(response, params["hasExtraInfo"] == true),
@@ -100,7 +100,7 @@ fn on_paused(context: &CdpContext, target: &Target, id: String, params: Value) {
         return;
     }
     let sent = read_request(&params["request"], &params["resourceType"]);
-    let paused = CdpPaused {
+    let paused = CdpPausedRequest {
         session: target.session.clone(),
         browser_session: context.browser_session.clone(),
         context_id: context.id.clone(),

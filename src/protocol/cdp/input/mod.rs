@@ -58,9 +58,11 @@ impl PageInput {
         let mut reports = self.reported_drag.subscribe();
         while self.reported_drag.borrow().is_none() && reports.changed().await.is_ok() {}
         let data = self.reported_drag.send_replace(None).unwrap_or_default();
-        let entered = self.send_drag_event(DragEvent::DragEnter, &data, state);
+        self.send_drag_event(DragEvent::DragEnter, &data, state).await?;
+        // This comes last. If the step is cancelled earlier, it releases the button to clean up,
+        // and that must not drop anything.
         lock(&self.drag).active = Some(data);
-        entered.await.map(drop)
+        Ok(())
     }
 
     pub fn perform(&self, events: Vec<InputEvent>) -> Reply<()> {
