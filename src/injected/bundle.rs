@@ -71,8 +71,10 @@ fn hooks_script(extra_modules: &[Module]) -> String {
 /// those that it uses as it loads. The order is also that of the modules' event listeners: for
 /// example, `work/cause` sees an input event before `input/guard` can stop it.
 const ISOLATED_WORLD_MODULES: &[Module] = modules![
+    "runtime/instance-of",
     "runtime/host",
     "runtime/obstacle",
+    "dom/address",
     "dom/tree",
     "dom/text",
     "locators/text-queries",

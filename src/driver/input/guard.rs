@@ -118,14 +118,15 @@ impl<'a> ActiveInput<'a> {
         let at_target = disarm(&self.target);
 
         // The guard's answer is not needed if the signal that the input is done comes first. That
-        // is common, since the browser may confirm an input just before it passes the signal on.
+        // is common, since the browser may reply to an input just before it passes the signal on.
         // And if the input has started a navigation, the guard answers only after the navigation,
         // or never. So the wait also ends once the input has landed and the page is being left.
+        // An input that is done has landed too.
         let has_landed = || self.page.tracker().inputs.has_landed(self.number);
         let is_done = || self.page.tracker().inputs.is_done(self.number);
         let needs_no_answer = || is_done() || (has_landed() && self.page.is_leaving());
-        let signalled = std::pin::pin!(self.page.changes().until(needs_no_answer));
-        let at_target = match select(at_target, signalled).await {
+        let answer_not_needed = std::pin::pin!(self.page.changes().until(needs_no_answer));
+        let at_target = match select(at_target, answer_not_needed).await {
             Either::Left((reply, _)) => reply.ok(),
             Either::Right(_) => None,
         };

@@ -39,7 +39,8 @@ pub(crate) async fn require_loaded_document_of(page: &BrowserPage, target: &Targ
 
 /// Reports `Pending` if the document is a blank page or an error page, where a missing element
 /// proves nothing about the app. A blank page is allowed if the test has chosen it with `goto` or
-/// `set_content`. Also reports `Pending` while the document is still loading.
+/// `set_content`. Also reports `Pending` while the document is still loading, or if only a part of
+/// it has come.
 pub(in crate::driver) async fn require_loaded(
     page: &BrowserPage,
     document: &ScriptContext,
@@ -54,7 +55,9 @@ pub(in crate::driver) async fn require_loaded(
             is_set_by_test,
         )
     };
+    let is_truncated = page.tracker().frames.is_truncated(frame);
     let problem = match status {
+        _ if is_truncated => Some("the connection broke while the document was loading".to_owned()),
         Some(status @ 500..) => Some(format!("the server answered with status {status}")),
         Some(status) if is_unconfirmed => Some(format!(
             "the server answered with status {status}, and no action or positive assertion \

@@ -68,6 +68,8 @@ struct DocumentRecord {
     status: Option<u64>,
     /// Whether a frame has begun to show the document.
     is_committed: bool,
+    /// Whether the connection broke before all of the document had come.
+    is_truncated: bool,
     /// Whether the test has shown, by an action or an assertion that passed or by reading the HTTP
     /// status, that it means to be on this document even if the status is an error such as 404.
     is_accepted: bool,
@@ -145,6 +147,14 @@ impl Frames {
         self.documents.get(&self.get(id)?.document)?.status
     }
 
+    /// Returns whether the frame with this id shows only the beginning of its document.
+    pub fn is_truncated(&self, id: &str) -> bool {
+        let shown = self.get(id).filter(|frame| frame.unreachable.is_none());
+        shown
+            .and_then(|frame| self.documents.get(&frame.document))
+            .is_some_and(|it| it.is_truncated)
+    }
+
     /// Returns the id of the frame's document if the document may be an error page: its
     /// status is from 400 to 499, and the test has not shown that it means to be there (see
     /// `DocumentRecord::is_accepted`).
@@ -186,6 +196,7 @@ impl Frames {
         main.is_set_by_test = true;
         if let Some(document) = self.documents.get_mut(&main.document).filter(|_| !keeps_status) {
             document.status = None;
+            document.is_truncated = false;
         }
     }
 
@@ -223,6 +234,9 @@ impl Frames {
             }
             FrameEvent::ResponseReceived { document, status } => {
                 self.documents.entry(document.clone()).or_default().status = *status;
+            }
+            FrameEvent::Truncated { document } => {
+                self.documents.entry(document.clone()).or_default().is_truncated = true;
             }
             FrameEvent::Cancelled { document } => {
                 for frame in self.by_id.values_mut() {

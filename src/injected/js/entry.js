@@ -18,6 +18,7 @@ import {
   pinCaptured,
 } from './capture/capture.js';
 import { controlNamesNear } from './capture/surroundings.js';
+import { documentUrl } from './dom/address.js';
 import { controlOf, isPassword } from './dom/controls.js';
 import { focusedElement } from './dom/tree.js';
 import { setClipboard } from './input/clipboard.js';
@@ -193,7 +194,7 @@ const CALLS = {
   },
   readyState: () => document.readyState,
   title: () => document.title,
-  url: () => location.href,
+  url: documentUrl,
 };
 
 /**

@@ -96,6 +96,11 @@ pub(crate) enum FrameEvent {
         document: String,
         status: Option<u64>,
     },
+    /// The request for a document has failed, perhaps after a part of the document has come. A back
+    /// end need not send this if such a document never stops loading.
+    Truncated {
+        document: String,
+    },
     /// A navigation has ended, and has left the old document in place.
     Cancelled {
         document: String,

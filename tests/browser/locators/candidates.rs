@@ -1,6 +1,6 @@
 //! For speed, a search by role, label or text tests only some elements, its candidates. These tests
 //! show that no match is lost that way. Each repeats a search after a change to the page that makes
-//! every element a candidate and has no other effect, and must then find no more than before.
+//! every element a candidate and has no other effect, and must then find the same as before.
 
 use mendwright::prelude::*;
 
@@ -100,10 +100,10 @@ async fn a_search_by_text_misses_no_element(page: Page) -> Result {
          <div><p><input type=submit value=Save></p></div> <p>Sa<input type=button value=ve></p>
          <form><input name=textContent><input name=childNodes><div><p>Save</p></div></form>
          <div><b>ΟΔΟΣ</b>Α</div> <div><b>STRAẞE</b></div> <div><b>Cafe</b>&#x301;</div>
-         <div id=host></div>",
+         <p>Th&#xe9;&#x329;</p> <div id=host></div>",
     )
     .await?;
-    let expected = [("save", 9), ("οδος", 1), ("straße", 1), ("cafe", 1)];
+    let expected = [("save", 9), ("οδος", 1), ("straße", 1), ("cafe", 1), ("thé", 1)];
     for has_shadow_root in [false, true] {
         if has_shadow_root {
             page.evaluate::<()>("void host.attachShadow({ mode: 'open' })").await?;
@@ -114,4 +114,11 @@ async fn a_search_by_text_misses_no_element(page: Page) -> Result {
         }
     }
     Ok(())
+}
+
+#[resilient_test(test_id_attribute = "qa:id")]
+async fn a_test_id_in_a_namespace_is_found(page: Page) -> Result {
+    page.set_content("<p qa:id=total>1</p> <p id=second>2</p>").await?;
+    page.evaluate::<()>("second.setAttributeNS('urn:qa', 'qa:id', 'total')").await?;
+    expect(page.get_by_test_id("total")).to_have_count(2).await
 }

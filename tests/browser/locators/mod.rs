@@ -2,5 +2,6 @@
 
 mod candidates;
 mod combining_and_reading;
+mod other_windows;
 mod roles_and_names;
 mod selectors_and_filters;

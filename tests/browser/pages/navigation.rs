@@ -155,3 +155,52 @@ async fn the_first_blank_document_can_be_used_and_later_ones_are_tracked_once(
     assert_eq!(stack.matches("wrappedCallback").count(), 1, "{stack}");
     Ok(())
 }
+
+/// Starts a server that sends `response` for every request, and then closes the connection. Returns
+/// its URL.
+async fn serve_raw(response: &'static str) -> String {
+    use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}/orders", listener.local_addr().unwrap());
+    tokio::spawn(async move {
+        while let Ok((mut connection, _)) = listener.accept().await {
+            tokio::spawn(async move {
+                let mut lines = BufReader::new(&mut connection).lines();
+                while lines
+                    .next_line()
+                    .await
+                    .is_ok_and(|line| line.is_some_and(|it| !it.is_empty()))
+                {}
+                let _ = connection.write_all(response.as_bytes()).await;
+            });
+        }
+    });
+    url
+}
+
+#[resilient_test]
+async fn a_url_that_could_not_be_loaded_is_not_the_pages_url(page: Page) -> Result {
+    let url = serve_raw("").await;
+    let _site = Site::show(&page, &format!("<a href={url}>Orders</a>")).await?;
+    page.get_by_text("Orders").click().await?;
+    let outcome = expect(&page).to_have_url(&url).timeout(Duration::from_secs(2)).await;
+    assert_error(outcome, mendwright::ErrorKind::Assertion, "error");
+    Ok(())
+}
+
+#[resilient_test]
+async fn nothing_counts_as_absent_from_a_document_that_was_cut_short(page: Page) -> Result {
+    let url = serve_raw(
+        "HTTP/1.1 200 OK\r\ncontent-type: text/html\r\ncontent-length: 5000\r\n\r\n\
+         <!doctype html><meta charset=utf-8><h1>Your orders</h1>",
+    )
+    .await;
+    let _site = Site::show(&page, &format!("<a href={url}>Orders</a>")).await?;
+    page.get_by_text("Orders").click().await?;
+    expect(page.locator("h1")).to_have_text("Your orders").await?;
+    let check = expect(page.locator(".error")).to_be_hidden().timeout(Duration::from_secs(1));
+    let report = check.await.unwrap_err().to_string();
+    assert!(report.contains("so an absence proves nothing"), "{report}");
+    Ok(())
+}

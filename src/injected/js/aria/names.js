@@ -102,7 +102,7 @@ export const labelsOf = element => {
 };
 
 /**
- * Returns a CSS selector that matches every element for which `labelTextsOf` has a text, and some
+ * Returns a CSS selector that matches every element that has a `<label>` or an ARIA label, and some
  * others. The tags are read from the page, since a custom element may have a `<label>` too.
  */
 export function candidateSelectorForLabels() {

@@ -65,7 +65,8 @@ function headerRoleByNeighbours(header) {
 
 /**
  * Returns Playwright's role for the element, or an empty string if it has none. `role` is
- * Chromium's role, which a caller may pass to save computing it again.
+ * Chromium's role, which a caller may pass to save computing it again. Keep
+ * `POSSIBLE_ROLES_BY_TAG` in `roles.js` in step with this function.
  * @type {(element: Element, role?: string) => string}
  */
 export const playwrightRoleOf = (element, role = roleOf(element)) => {

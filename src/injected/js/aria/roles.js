@@ -104,7 +104,8 @@ const ROLE_BY_INPUT_TYPE = new Map(
 
 /**
  * The roles that an element may have by its tag, for each tag whose role also depends on the
- * element's attributes or surroundings. These are the tags that `implicitRole` treats separately.
+ * element's attributes or surroundings. The table must cover each case of `implicitRole` and of
+ * `playwrightRoleOf` that `ROLE_BY_TAG` does not, or a locator would miss the element.
  */
 const POSSIBLE_ROLES_BY_TAG = Object.entries({
   a: ['link'],
@@ -221,7 +222,8 @@ function inputRole(input) {
 }
 
 /**
- * Returns the role that the element has by its tag, without regard to its `role` attribute.
+ * Returns the role that the element has by its tag, without regard to its `role` attribute. Keep
+ * `POSSIBLE_ROLES_BY_TAG` in step with this function.
  * @param {Element} element
  */
 function implicitRole(element) {

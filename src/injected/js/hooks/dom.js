@@ -6,6 +6,7 @@
 // pending work: what the page has started and not finished. Actions and assertions wait for that
 // work.
 import {
+  getter,
   globals,
   observe,
   observeProperty,
@@ -14,8 +15,13 @@ import {
   reportEnd,
   reportStart,
   then,
+  uncurry,
 } from './core.js';
 import { hookUntilEvent } from './tasks.js';
+
+const NativeEvent = Event;
+const dispatchOn = uncurry(EventTarget.prototype.dispatchEvent);
+const ownerDocumentOf = getter(Node.prototype, 'ownerDocument');
 
 /**
  * Reports work that lasts until `promise` settles.
@@ -58,5 +64,11 @@ export function hookDom() {
     observeProperty(Element.prototype, name, 'set', reporterOf('yield'));
   observe(ResizeObserver.prototype, 'observe', reporterOf('observe'));
   observe(IntersectionObserver.prototype, 'observe', reporterOf('observe'));
-  observe(Element.prototype, 'attachShadow', reporterOf('shadow'));
+  observe(Element.prototype, 'attachShadow', (_, host) => {
+    // An element that was made in this window keeps this method after a move to another document.
+    // The tracker of that document has to be told then.
+    const owner = ownerDocumentOf(host);
+    if (owner === document) report('shadow');
+    else dispatchOn(owner, new NativeEvent('mendwright:shadow'));
+  });
 }

@@ -48,8 +48,9 @@ import { isFoundByText } from './text-queries.js';
  * @property {Map<Element, string[]>} roles
  * @property {Map<Element, boolean>} hidden
  * @property {Map<Element, string[]>} names
- * @property {Map<string, string>} candidateSelectors For a role, or for the key `label`, a CSS
- *   selector for the elements that may have that role, or a label.
+ * @property {Map<string, string>} roleSelectors For each role, a CSS selector for the elements that
+ *   may have it.
+ * @property {string} [labelSelector] A CSS selector for the elements that may have a label.
  * @property {Map<string, (Element | Document)[]>} starts The matches of each prefix of a locator,
  *   by the prefix's text.
  * @property {Map<string, { has(element: Element): boolean }>} aliases For a healed clause of the

@@ -194,12 +194,21 @@ const matchesPart = (element, part, search) => {
  * few others. The browser evaluates it far faster than `matchesPart` could test every element.
  * @type {(part: Part, search: Search) => string}
  */
-const candidateSelectorOf = (part, { candidateSelectors }) => {
-  if (part.kind === 'role' || part.kind === 'roleEvenIfHidden')
-    return cached(candidateSelectors, part.value, candidateSelectorForRole);
-  if (part.kind === 'label') return cached(candidateSelectors, 'label', candidateSelectorForLabels);
-  if (part.kind === 'attribute') return `[${CSS.escape(attributeNamed(part.value[0]))}]`;
-  return '*';
+const candidateSelectorOf = (part, search) => {
+  switch (part.kind) {
+    case 'role':
+    case 'roleEvenIfHidden':
+      return cached(search.roleSelectors, part.value, candidateSelectorForRole);
+    case 'label':
+      return (search.labelSelector ??= candidateSelectorForLabels());
+    case 'attribute': {
+      // A name with a colon may have a namespace, and a CSS selector would then not match.
+      const name = attributeNamed(part.value[0]);
+      return name.includes(':') ? '*' : `[${CSS.escape(name)}]`;
+    }
+    default:
+      return '*';
+  }
 };
 
 /**
@@ -332,7 +341,7 @@ export const newSearch = () => ({
   roles: new Map(),
   hidden: new Map(),
   names: new Map(),
-  candidateSelectors: new Map(),
+  roleSelectors: new Map(),
   starts: new Map(),
   aliases: new Map(),
 });

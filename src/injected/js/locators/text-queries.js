@@ -74,26 +74,30 @@ export const isFoundByText = (element, matcher, texts) => {
 };
 
 /**
- * Returns the text in a form in which any text that a string locator matches is still a part of
- * every longer text around it. Lower case alone would not do, since a Greek sigma has another form
- * at the end of a word. Composed accents would not either, since the accent may follow the text.
+ * Folds a text's case and drops its accents. If an element's text matches a string, the folded text
+ * of each of its ancestors contains the folded string.
+ *
+ * Lower case comes first, as in `matchesText`. Upper case follows, since a Greek sigma has another
+ * lower case at the end of a word. Accents go, since an ancestor may add one to the last letter.
  * @param {string} text
  */
-const looseFormOf = text => normalise(text).toLowerCase().toUpperCase().normalize('NFD');
+const foldedText = text =>
+  normalise(text).toLowerCase().toUpperCase().normalize('NFD').replace(/\p{M}/gu, '');
 
-/** The elements around which `textOf` may differ from the browser's `textContent`. */
+/** For these elements and their ancestors, `textOf` may differ from the browser's `textContent`. */
 const UNLIKE_TEXT_CONTENT = [...NOT_CONTENT, 'input'].join(', ');
 
 /**
  * Returns the elements below `scope` that a text selector has to test, in the order of a locator's
- * matches. An element whose text lacks the wanted string is left out with all its descendants.
- * Nothing is left out for a regex, nor on a page with shadow roots, because a shadow root may leave
- * some of its host's children out of the host's text.
+ * matches, and adds the texts that it reads to `texts`. An element whose `textContent` shows that it
+ * lacks the wanted string is left out with all its descendants. Nothing is left out for a regex, nor
+ * on a page with shadow roots, because a shadow root may leave some of its host's children out of
+ * the host's text.
  * @type {(scope: Element | Document, matcher: Matcher, texts: TextCache) => Element[]}
  */
 export const textCandidatesBelow = (scope, matcher, texts) => {
   if (!('text' in matcher) || shadowRoots().length) return lightThenShadowDescendantsOf(scope);
-  const wanted = looseFormOf(matcher.text);
+  const wanted = foldedText(matcher.text);
   // For all elements but these, the browser gives the text far faster than `textOf` would.
   const needTextOf = new Set();
   for (const element of scope.querySelectorAll(UNLIKE_TEXT_CONTENT)) {
@@ -110,7 +114,7 @@ export const textCandidatesBelow = (scope, matcher, texts) => {
       if (!needTextOf.has(child)) {
         const text = textContentOf(child);
         texts.set(child, text);
-        if (!looseFormOf(text).includes(wanted)) continue;
+        if (!foldedText(text).includes(wanted)) continue;
       }
       candidates.push(child);
       collectBelow(child);

@@ -2,6 +2,7 @@
 // and its HTML.
 import { nameOf } from '../aria/names.js';
 import { roleOf } from '../aria/roles.js';
+import { documentUrl } from '../dom/address.js';
 import { checkedState, isDisabled, isField, isPassword, printableValue } from '../dom/controls.js';
 import { isContentElement, normalise } from '../dom/text.js';
 import { childNodesOf, descendantsOf, matchesSelector, tagOf } from '../dom/tree.js';
@@ -103,7 +104,7 @@ function serialise() {
 export function documentState({ html }) {
   const all = document.body ? descendantsOf(document.body) : [];
   return {
-    url: location.href,
+    url: documentUrl(),
     title: document.title,
     ready_state: document.readyState,
     viewport: { width: innerWidth, height: innerHeight },

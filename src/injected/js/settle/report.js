@@ -5,6 +5,7 @@
 // A "signature" is a key by which Rust remembers that a kind of work never ends. An "input" is a
 // click or a key press of the test. A "toast" is a message that the page shows for a few seconds.
 // The "hooks" are our wrappers around the page's timers, requests and other APIs.
+import { isErrorPage } from '../dom/address.js';
 import { nextTask, now, throwIfTrackingFailed } from '../runtime/host.js';
 import { notReady } from '../runtime/obstacle.js';
 import { latestInputId } from '../work/cause.js';
@@ -41,9 +42,6 @@ const IMMINENT_WORK_LIMIT_MS = 250;
  * No toast is shown for less than this, so a shorter timer cannot be the one that removes a toast.
  */
 const SHORTEST_TOAST_MS = 1000;
-
-/** Matches the address of one of Firefox's own pages for a load that has failed. */
-const ERROR_PAGE = /^about:(\w+error|blocked|\w+crashed)/;
 
 const HOOKS_MISSING = 'the timers and requests of this document cannot be seen';
 
@@ -215,8 +213,7 @@ export const imminentNavigation = () =>
  * @param {{ mayBeBlank: boolean }} options
  */
 export function whyNotLoaded({ mayBeBlank }) {
-  if (ERROR_PAGE.test(document.documentURI) || location.protocol === 'chrome-error:')
-    return 'the page failed to load';
+  if (isErrorPage()) return 'the page failed to load';
   if (document.readyState === 'loading') return 'the document is still loading';
   if (lacksHooks()) return HOOKS_MISSING;
   const isUntouched = location.href === 'about:blank' && !document.body?.hasChildNodes();

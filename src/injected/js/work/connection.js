@@ -61,6 +61,11 @@ function framesOf(stack) {
   return lines.slice(0, end < 0 ? undefined : Math.max(end, 1)).slice(0, FRAMES_USED);
 }
 
+function noteNewShadowRoot() {
+  forgetShadowRoots();
+  signalChange();
+}
+
 /**
  * The handler for each report, by the report's first field.
  * @type {Record<string, (...fields: any[]) => void>}
@@ -86,10 +91,7 @@ const HOOK_EVENTS = {
   clock: noteClock,
   yield: () => void noteYield().catch(noteTrackingError),
   observe: noteLayoutObserver,
-  shadow() {
-    forgetShadowRoots();
-    signalChange();
-  },
+  shadow: noteNewShadowRoot,
   copy: noteCopy,
   readClipboard: () => signal('reading clipboard'),
   largeUpload: url => signal(`uploading ${URL.parse(url, document.baseURI)}`),
@@ -151,5 +153,7 @@ export function connectToHooks() {
   // so that Mendwright can set it up. If the hooks made their offer during that pause, the browser
   // would remove a `once` listener without calling it.
   listenFirst(['mendwright:offer'], acceptOffer);
+  // The hooks of another window send this event, for an element that has come from there.
+  listenFirst(['mendwright:shadow'], noteNewShadowRoot);
   askForHooks();
 }

@@ -188,6 +188,9 @@ impl RequestEvent<'_> {
             );
             if keeps_document {
                 cancel_navigation(self.page, &self.frame, document);
+            } else {
+                let document = document.to_owned();
+                self.page.emit(Event::Frame(FrameEvent::Truncated { document }));
             }
         }
         let is_cancelled = error.kind == NetworkErrorKind::Aborted;
