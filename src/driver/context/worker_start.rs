@@ -19,7 +19,10 @@ pub(in crate::driver) fn exception_for(
     was_loaded(page, url).then(|| ConsoleEvent {
         source: ConsoleSource::Exception,
         level: "error".to_owned(),
-        text: format!("Error: the worker {url} did not start; look for a syntax error in it, or in what it imports"),
+        text: format!(
+            "Error: the worker {url} did not start; look for a syntax error in it, or in what it \
+             imports"
+        ),
         thread: page.id().to_owned(),
         frame: frame.map(str::to_owned),
         stack: vec![StackFrame { url: url.to_owned(), line: 1, column: 1 }],

@@ -34,8 +34,8 @@ pub(super) struct FirefoxBrowser {
 /// Knows the browser's contexts and frames by the ids that its events use.
 pub(super) struct Registry {
     pub connection: Arc<Connection>,
-    /// The id of the blank tab that Firefox has opened at its start. No test uses this tab. It keeps
-    /// the browser's first window open, and sends the requests of `marker_request.rs`.
+    /// The id of the blank tab that Firefox has opened at its start. No test uses this tab. It
+    /// keeps the browser's first window open, and sends the requests of `marker_request.rs`.
     pub first_tab: String,
     pub contexts: Mutex<Vec<Weak<BidiContext>>>,
     /// The frames of all open pages, the main frames included.
@@ -197,8 +197,9 @@ impl Registry {
         pages
     }
 
-    /// Calls `change` with the frame that has this id, and returns its result. Returns `None` if the
-    /// frame is unknown. `change` must not emit an event, since the frames are locked meanwhile.
+    /// Calls `change` with the frame that has this id, and returns its result. Returns `None` if
+    /// the frame is unknown. `change` must not emit an event, since the frames are locked
+    /// meanwhile.
     pub fn update_frame<T>(&self, id: &str, change: impl FnOnce(&mut Frame) -> T) -> Option<T> {
         lock(&self.frames).get_mut(id).map(change)
     }

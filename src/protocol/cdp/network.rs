@@ -250,8 +250,8 @@ impl Paused for CdpPausedRequest {
 }
 
 /// Lets documents of these origins reach this machine. The browser judges a document by the IP
-/// address that it came from, and treats one without an address as a public site. Call this only for
-/// mocked documents, so that a test still meets the limits that the app's users meet.
+/// address that it came from, and treats one without an address as a public site. Call this only
+/// for mocked documents, so that a test still meets the limits that the app's users meet.
 pub(super) fn allow_local_network(
     browser_session: &Session,
     context_id: &str,

@@ -175,8 +175,8 @@ pub(crate) trait Paused: Send + Sync {
     /// Answers the request in the server's place.
     fn fulfill(&self, status: u16, phrase: &str, headers: &Headers, body: &[u8]) -> Reply<()>;
 
-    /// Lets a document at this request's URL reach this machine, though `fulfill` gives the document
-    /// no IP address by which the browser could tell that it is local itself.
+    /// Lets a document at this request's URL reach this machine, though `fulfill` gives the
+    /// document no IP address by which the browser could tell that it is local itself.
     fn allow_local_network(&self) -> Reply<()>;
 
     /// Fails the request. With `is_cancelled`, it ends as if the page had given it up, so that a

@@ -36,8 +36,9 @@ pub(crate) trait Page: Send + Sync {
     /// Starts to load the present document again.
     fn reload(&self) -> Reply<()>;
 
-    /// Gives the number by which `go_to_history_entry` finds the entry that is `offset` entries from
-    /// the present one. Gives `None` if the engine can tell already that there is no such entry.
+    /// Gives the number by which `go_to_history_entry` finds the entry that is `offset` entries
+    /// from the present one. Gives `None` if the engine can tell already that there is no such
+    /// entry.
     fn history_entry(&self, offset: isize) -> Reply<Option<i64>>;
 
     /// Starts to move to an entry of the history. Gives false if there is no such entry.

@@ -119,8 +119,8 @@ impl DeclaredRules {
         Box::pin(reply)
     }
 
-    /// Returns the reply for a rule that changes nothing. That is the reply to the equal rule before
-    /// it, which the browser may not have confirmed yet, or may have refused.
+    /// Returns the reply for a rule that changes nothing. That is the reply to the equal rule
+    /// before it, which the browser may not have confirmed yet, or may have refused.
     pub fn last_reply_to(&self, rule: &Rule) -> Reply<()> {
         match self.last_replies.iter().find(|(kind, _)| *kind == discriminant(rule)) {
             Some((_, reply)) => Box::pin(reply.clone()),

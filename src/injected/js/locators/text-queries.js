@@ -89,10 +89,10 @@ const UNLIKE_TEXT_CONTENT = [...NOT_CONTENT, 'input'].join(', ');
 
 /**
  * Returns the elements below `scope` that a text selector has to test, in the order of a locator's
- * matches, and adds the texts that it reads to `texts`. An element whose `textContent` shows that it
- * lacks the wanted string is left out with all its descendants. Nothing is left out for a regex, nor
- * on a page with shadow roots, because a shadow root may leave some of its host's children out of
- * the host's text.
+ * matches, and adds the texts that it reads to `texts`. An element whose `textContent` shows that
+ * it lacks the wanted string is left out with all its descendants. Nothing is left out for a regex,
+ * nor on a page with shadow roots, because a shadow root may leave some of its host's children out
+ * of the host's text.
  * @type {(scope: Element | Document, matcher: Matcher, texts: TextCache) => Element[]}
  */
 export const textCandidatesBelow = (scope, matcher, texts) => {

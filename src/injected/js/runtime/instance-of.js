@@ -1,9 +1,9 @@
 // Makes `instanceof` in our isolated world recognise DOM objects that another window has made.
 //
 // Each window has classes of its own. An element that a page has made with one document, and has
-// then put into another, as a portal into an `<iframe>` does, keeps the classes of the first window.
-// With the built-in `instanceof` it would not count as an `Element`, so no locator would find it.
-// The page's own scripts are not affected by this file.
+// then put into another, as a portal into an `<iframe>` does, keeps the classes of the first
+// window. With the built-in `instanceof` it would not count as an `Element`, so no locator would
+// find it. The page's own scripts are not affected by this file.
 
 const { isPrototypeOf } = Object.prototype;
 
