@@ -8,6 +8,7 @@
 //! `focus`, `blur` or `change` events, so tests that ran side by side would disturb each other.
 
 mod browser;
+mod closing;
 mod connection;
 mod context;
 mod drag;

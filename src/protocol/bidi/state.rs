@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use serde_json::Value;
 
+use super::closing::{Cleanup, ClosingContexts};
 use super::connection::{Connection, unsupported};
 use super::network::OpenRequests;
 use super::realm::BidiRealm;
@@ -43,8 +44,7 @@ pub(super) struct Registry {
     /// The page of each running worker, by the id of its realm. `None` for a shared worker or a
     /// service worker.
     pub workers: Mutex<HashMap<String, Option<Arc<BidiPage>>>>,
-    /// The replies to the commands that close contexts, until they have been awaited.
-    pub closing: Mutex<Vec<Reply<()>>>,
+    pub closing: ClosingContexts,
 }
 
 pub(super) struct BidiContext {
@@ -73,9 +73,6 @@ pub(super) struct BidiContext {
     /// The downloads that have not ended, oldest first.
     pub downloads: Mutex<Vec<RunningDownload>>,
 }
-
-/// A command and its parameters.
-pub(super) type Cleanup = (&'static str, Value);
 
 /// Firefox grants a permission only to one origin at a time.
 #[derive(Default)]
@@ -172,7 +169,7 @@ impl Registry {
             contexts: Mutex::default(),
             frames: Mutex::default(),
             workers: Mutex::default(),
-            closing: Mutex::default(),
+            closing: ClosingContexts::default(),
         });
         registry.connection.set_handler(Arc::downgrade(&registry) as _);
         registry
@@ -202,15 +199,6 @@ impl Registry {
     /// meanwhile.
     pub fn update_frame<T>(&self, id: &str, change: impl FnOnce(&mut Frame) -> T) -> Option<T> {
         lock(&self.frames).get_mut(id).map(change)
-    }
-
-    /// Waits until the contexts that are being closed have gone.
-    pub async fn await_closing(&self) {
-        let replies = std::mem::take(&mut *lock(&self.closing));
-        for reply in replies {
-            // If the browser has gone, the caller's next command finds that out.
-            let _ = reply.await;
-        }
     }
 }
 

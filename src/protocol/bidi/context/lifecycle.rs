@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, Weak};
 use serde_json::{Value, json};
 
 use super::{allowed_hosts, pages, permissions, rules, scripts, storage};
-use crate::protocol::bidi::connection::{all_done, unsupported};
+use crate::protocol::bidi::connection::unsupported;
 use crate::protocol::bidi::marker_request;
 use crate::protocol::bidi::state::{BidiContext, FirefoxBrowser};
 use crate::protocol::interface::json::text_at;
@@ -26,7 +26,7 @@ impl Browser for FirefoxBrowser {
         let registry = Arc::clone(&self.registry);
         let marker = marker_request::send(&registry);
         Box::pin(async move {
-            registry.await_closing().await;
+            registry.closing.wait().await;
             marker.await
         })
     }
@@ -202,30 +202,8 @@ impl Context for BidiContext {
         lock(&registry.workers)
             .retain(|_, page| page.as_ref().is_none_or(|page| !is_this(&page.context)));
 
-        // A closing page must not send a request that the test would have stopped. So three things
-        // happen, each once the one before is answered. First the context goes offline, because
-        // Firefox does not pause what a page sends as it closes. Then the context and its pages are
-        // removed. Only then are the interception and the scripts removed.
-        let removal = json!({ "userContext": self.id }).to_string();
         let cleanups = lock(&self.cleanups).take().unwrap_or_default();
-        let (sender, closed) = tokio::sync::oneshot::channel();
-        let connection = Arc::clone(&registry.connection);
-        let clean_up = move |_| {
-            let replies =
-                cleanups.into_iter().map(|(method, params)| connection.call(method, params));
-            let _ = sender.send(all_done(replies.collect()));
-        };
-        let connection = Arc::clone(&registry.connection);
-        let remove = move |_| {
-            connection.send(None, "browser.removeUserContext", &removal, Box::new(clean_up));
-        };
-        let offline =
-            json!({ "networkConditions": { "type": "offline" }, "userContexts": [self.id] });
-        let method = "emulation.setNetworkConditions";
-        registry.connection.send(None, method, &offline.to_string(), Box::new(remove));
-        lock(&registry.closing).push(Box::pin(async move {
-            closed.await.map_err(|_| ProtocolError::Disconnected)?.await
-        }));
+        registry.closing.close(&registry.connection, &self.id, cleanups);
         let _ = std::fs::remove_dir_all(&self.downloads_folder);
         drop(browser);
     }

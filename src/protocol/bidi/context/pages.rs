@@ -15,7 +15,7 @@ pub(super) async fn open_page(
     is_hidden: bool,
 ) -> Result<String, ProtocolError> {
     let _turn = context.page_creation_lock.lock().await;
-    context.registry.await_closing().await;
+    context.registry.closing.wait().await;
     context.opens_hidden_page.store(is_hidden, SeqCst);
     // A tab opens faster than a window, but hides the other tabs of its window. So only the first
     // page that a test sees is a tab.
