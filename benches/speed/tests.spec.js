@@ -43,6 +43,8 @@ async function time(name, step) {
 }
 
 test('steps', async ({ page }) => {
+  // On the largest page, the steps take longer than the default timeout.
+  test.setTimeout(0);
   await page.goto(`/steps?elements=${process.env.ELEMENTS}`);
   await time('click', () => page.locator('#count').click());
   await time('fill', round => page.locator('#field').fill(`text ${round}`));
