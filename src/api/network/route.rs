@@ -70,9 +70,10 @@ impl Route {
     /// ```no_run
     /// # use mendwright::{prelude::*, serde_json::json};
     /// # async fn example(page: Page) -> Result {
-    /// page.route("**/api/weather", |route| route.fulfill().json(json!({ "sky": "clear"
-    /// }))).await?; page.route("**/api/orders", |route|
-    /// route.fulfill().status(503).body("down")).await?; # Ok(()) } ```
+    /// page.route("**/api/weather", |route| route.fulfill().json(json!({ "sky": "clear" }))).await?;
+    /// page.route("**/api/orders", |route| route.fulfill().status(503).body("down")).await?;
+    /// # Ok(()) }
+    /// ```
     pub fn fulfill(self) -> Fulfill {
         Fulfill {
             route: self,
