@@ -84,13 +84,7 @@ async fn firefox_refuses_what_a_hidden_worker_would_escape(
     page: Page,
     #[case] start: &str,
 ) -> Result {
-    let worker = "console.error('No cache'); new BroadcastChannel('c').postMessage(0)";
-    let html = format!(
-        "<script>new BroadcastChannel('c').onmessage = () => document.title = 'Ran'; {start}</script>"
-    );
-    let site = Site::new(&[("/", &html), ("/worker.js", worker)]).await;
-    page.goto(site.url("/")).await?;
-    expect(&page).to_have_title("Ran").await?;
+    let _site = Site::show_with_logging_worker(&page, start).await?;
     assert_error(expect(&page).to_have_no_console_errors().await, Unsupported, "the console");
 
     page.context().set_offline(true).await?;

@@ -299,13 +299,7 @@ async fn an_impossible_state_in_an_aria_template_is_a_usage_error(page: Page) ->
 #[case::service("navigator.serviceWorker.register('/worker.js')")]
 #[case::shared("new SharedWorker('/worker.js')")]
 async fn a_worker_of_the_context_has_console_errors_too(page: Page, #[case] start: &str) -> Result {
-    let worker = "console.error('No cache'); new BroadcastChannel('c').postMessage(0)";
-    let html = format!(
-        "<script>new BroadcastChannel('c').onmessage = () => document.title = 'Ran'; {start}</script>"
-    );
-    let site = Site::new(&[("/", &html), ("/worker.js", worker)]).await;
-    page.goto(site.url("/")).await?;
-    expect(&page).to_have_title("Ran").await?;
+    let _site = Site::show_with_logging_worker(&page, start).await?;
     assert_error(expect(&page).to_have_no_console_errors().await, Assertion, "No cache");
     Ok(())
 }

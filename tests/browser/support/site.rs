@@ -65,6 +65,19 @@ impl Site {
         Ok(site)
     }
 
+    /// Opens a page whose script `start` starts the worker `/worker.js`, and waits until that worker
+    /// has logged the error "No cache".
+    pub async fn show_with_logging_worker(page: &Page, start: &str) -> Result<Self> {
+        let worker = "console.error('No cache'); new BroadcastChannel('c').postMessage(0)";
+        let html = format!(
+            "<script>new BroadcastChannel('c').onmessage = () => document.title = 'Ran'; {start}</script>"
+        );
+        let site = Self::new(&[("/", &html), ("/worker.js", worker)]).await;
+        page.goto(site.url("/")).await?;
+        mendwright::expect(page).to_have_title("Ran").await?;
+        Ok(site)
+    }
+
     /// Adds or replaces the file at `path`.
     pub fn put(&self, path: &str, text: &str) {
         self.content.lock().unwrap().files.insert(path.to_owned(), text.into());

@@ -170,7 +170,7 @@ export const isRoleName = name => ROLES.has(name);
  * @param {string} role
  */
 export function candidateSelectorForRole(role) {
-  // An element may inherit this role from its parent.
+  // An element without a `role` attribute may inherit the role `none` from its parent.
   if (role === 'none') return '*';
   const selectors = ['[role]'];
   for (const [tag, roleOfTag] of ROLE_BY_TAG) if (roleOfTag === role) selectors.push(tag);

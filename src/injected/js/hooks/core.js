@@ -44,6 +44,7 @@ export const slice = uncurry(String.prototype.slice);
 export const mapGet = uncurry(WeakMap.prototype.get);
 export const mapSet = uncurry(WeakMap.prototype.set);
 export const addListener = uncurry(EventTarget.prototype.addEventListener);
+export const dispatch = uncurry(EventTarget.prototype.dispatchEvent);
 export const targetOf = getter(Event.prototype, 'target');
 export const currentEvent = getter(globalThis, 'event');
 const hrefOf = getter(URL.prototype, 'href');

@@ -6,6 +6,7 @@
 // pending work: what the page has started and not finished. Actions and assertions wait for that
 // work.
 import {
+  dispatch,
   getter,
   globals,
   observe,
@@ -15,12 +16,10 @@ import {
   reportEnd,
   reportStart,
   then,
-  uncurry,
 } from './core.js';
 import { hookUntilEvent } from './tasks.js';
 
 const NativeEvent = Event;
-const dispatchOn = uncurry(EventTarget.prototype.dispatchEvent);
 const ownerDocumentOf = getter(Node.prototype, 'ownerDocument');
 
 /**
@@ -69,6 +68,6 @@ export function hookDom() {
     // The tracker of that document has to be told then.
     const owner = ownerDocumentOf(host);
     if (owner === document) report('shadow');
-    else dispatchOn(owner, new NativeEvent('mendwright:shadow'));
+    else dispatch(owner, new NativeEvent('mendwright:shadow'));
   });
 }

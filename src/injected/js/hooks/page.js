@@ -10,7 +10,7 @@
 // page has started and not finished, which actions and assertions wait for.
 import { hookBrowserChannels, hookServerChannels } from './channels.js';
 import { finishClipboardRead, hookClipboard } from './clipboard.js';
-import { addListener, apply, getter, hook, reportingErrors, reportTo, uncurry } from './core.js';
+import { addListener, apply, dispatch, getter, hook, reportingErrors, reportTo } from './core.js';
 import { hookDom } from './dom.js';
 import { hookRequests } from './requests.js';
 import { hookServiceWorkers } from './service-workers.js';
@@ -25,7 +25,6 @@ const NativeCustomEvent = CustomEvent;
 const NativeFocusEvent = FocusEvent;
 const { stringify } = JSON;
 const detailOf = getter(CustomEvent.prototype, 'detail');
-const dispatch = uncurry(EventTarget.prototype.dispatchEvent);
 
 // The private target. The page cannot reach it, and `document.open()` leaves its listeners alone.
 const reports = new EventTarget();

@@ -217,7 +217,7 @@ const candidateSelectorOf = (part, search) => {
  */
 const candidatesIn = (scope, part, search) => {
   let below;
-  // An alias may be any element.
+  // A heal may have made any element count as a match of this part, so none can be left out.
   if (search.aliases.has(part.written)) below = lightThenShadowDescendantsOf(scope);
   else if (part.kind === 'text') below = textCandidatesBelow(scope, part.value, search.texts);
   else below = lightThenShadowDescendantsOf(scope, candidateSelectorOf(part, search));

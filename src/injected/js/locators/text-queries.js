@@ -78,7 +78,8 @@ export const isFoundByText = (element, matcher, texts) => {
  * of each of its ancestors contains the folded string.
  *
  * Lower case comes first, as in `matchesText`. Upper case follows, since a Greek sigma has another
- * lower case at the end of a word. Accents go, since an ancestor may add one to the last letter.
+ * lower case at the end of a word. Accents are dropped, since the text after an element may begin
+ * with a combining accent, which changes the element's last letter in an ancestor's text.
  * @param {string} text
  */
 const foldedText = text =>

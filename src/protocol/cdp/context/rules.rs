@@ -43,7 +43,8 @@ pub(in crate::protocol::cdp) fn declare(
     }
 }
 
-/// Workers are waited for only briefly, and their errors are ignored.
+/// Sends a rule to the present targets that it concerns. Workers are waited for only briefly, and
+/// their errors are ignored.
 fn send_to_present_targets(context: &CdpContext, page: Option<&CdpPage>, rule: &Rule) -> Reply<()> {
     let mut from_documents = Vec::new();
     let mut from_workers = Vec::new();

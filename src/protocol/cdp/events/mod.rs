@@ -87,8 +87,8 @@ impl SessionListener for Target {
     fn on_session_end(&self, session: &Session, cause: &ProtocolError) {
         let Some(context) = self.context.upgrade() else { return };
         let emit = |event| context.emit(self.page_id(), event);
-        // No event reaches a target that is off the list. A crashed target stays on it, since the
-        // browser still reports when that target closes.
+        // A target gets events only while `context.targets` holds it. A crashed target is kept
+        // there, since the browser still reports when that target closes.
         if !matches!(cause, ProtocolError::Crashed) {
             lock(&context.targets).retain(|target| target.session != *session);
         }

@@ -59,8 +59,8 @@ impl PageInput {
         while self.reported_drag.borrow().is_none() && reports.changed().await.is_ok() {}
         let data = self.reported_drag.send_replace(None).unwrap_or_default();
         self.send_drag_event(DragEvent::DragEnter, &data, state).await?;
-        // This comes last. If the step is cancelled earlier, it releases the button to clean up,
-        // and that must not drop anything.
+        // The drag counts as active only after the browser has replied. A step that is cancelled
+        // before then releases the button to clean up, and that must not drop anything.
         lock(&self.drag).active = Some(data);
         Ok(())
     }
