@@ -1,10 +1,11 @@
 //! Asks Cargo about the user's workspace, and reads from each package's settings where its tests
 //! keep their files. Also has the helpers that run Cargo.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use cargo_metadata::{Metadata, Target, TargetKind};
+use cargo_metadata::{Dependency, Metadata, Target, TargetKind};
 use mendwright::__private::CommandSettings;
 
 use crate::error::{Error, Result};
@@ -12,6 +13,8 @@ use crate::error::{Error, Result};
 pub struct Workspace {
     pub root: PathBuf,
     pub packages: Vec<Package>,
+    /// The `[workspace.metadata]` table, where other tools keep their settings.
+    pub metadata: serde_json::Value,
     target_folder: PathBuf,
 }
 
@@ -20,6 +23,11 @@ pub struct Package {
     pub name: String,
     pub manifest: PathBuf,
     pub depends_on_mendwright: bool,
+    pub dependencies: Vec<Dependency>,
+    /// Each feature of the package, with the features and dependencies that it turns on.
+    pub features: BTreeMap<String, Vec<String>>,
+    /// The `[package.metadata]` table, where other tools keep their settings.
+    pub metadata: serde_json::Value,
     /// The id to give to test runs, if the settings name one.
     pub run_id: Option<String>,
     /// How many runs the output folder keeps.
@@ -106,9 +114,12 @@ impl Workspace {
                     .dependencies
                     .iter()
                     .any(|dependency| dependency.name == "mendwright"),
+                dependencies: member.dependencies,
+                features: member.features,
+                metadata: member.metadata,
             });
         }
-        Ok(Self { root, packages, target_folder })
+        Ok(Self { root, packages, metadata: metadata.workspace_metadata, target_folder })
     }
 
     /// Creates Cargo's target directory, before the output folder is created in it. Cargo only adds

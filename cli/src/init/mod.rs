@@ -1,5 +1,9 @@
 //! The `init` command: adds the `mendwright` dependency, a settings file and a first test to a
-//! package. It keeps whichever of these the package already has.
+//! package. It keeps whichever of these the package already has. For a Leptos, Dioxus or Yew
+//! app, the settings start the app and the first test opens it.
+
+mod front_end;
+mod recipe;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -10,7 +14,13 @@ use mendwright::__private::CommandSettings;
 use crate::error::{Error, Result};
 use crate::outcome::Outcome;
 use crate::terminal::{GOOD, display_path};
-use crate::workspace::{self, Workspace};
+use crate::workspace::{self, Package, Workspace};
+use front_end::FrontEnd;
+use recipe::Recipe;
+
+/// The `cfg` condition that keeps the library and the tests out of a front end's WebAssembly
+/// builds, for which the library does not compile.
+const HOST_ONLY: &str = r#"cfg(not(target_arch = "wasm32"))"#;
 
 #[derive(clap::Args)]
 pub struct InitOptions {
@@ -29,19 +39,25 @@ pub fn run(options: &InitOptions, manifest: Option<&Path>) -> Result<Outcome> {
     let workspace = Workspace::find(manifest)?;
     let package = workspace.package(options.package.as_deref(), manifest)?;
     let mut out = anstream::stdout();
+    let front_end = FrontEnd::recognise(&workspace, package);
+    if let Some(front_end) = &front_end {
+        writeln!(out, "{GOOD}Found{GOOD:#} {front_end}")?;
+    }
     if !package.depends_on_mendwright {
         let mut add = workspace::cargo(&["add", "--dev", "--quiet"], Some(&package.manifest));
+        if front_end.is_some() {
+            add.args(["--target", HOST_ONLY]);
+        }
         workspace::output_of(add.args(library_source(options)))?;
         writeln!(out, "{GOOD}Added{GOOD:#} mendwright to {}", display_path(&package.manifest))?;
     }
-    match CommandSettings::of(package.folder()).map_err(Error::Settings)?.files.pop() {
-        Some(file) => writeln!(out, "Kept {}", display_path(&file))?,
-        None => create(&package.folder().join("mendwright.toml"), include_str!("settings.toml"))?,
-    }
-    let tests = package.folder().join("tests");
-    match ["e2e.rs", "e2e/main.rs"].map(|name| tests.join(name)).iter().find(|file| file.exists()) {
-        Some(file) => writeln!(out, "Kept {}", display_path(file))?,
-        None => create(&tests.join("e2e.rs"), include_str!("first_test.rs"))?,
+    let recipe = front_end.as_ref().and_then(|front_end| front_end.recipe.as_ref());
+    add_settings(package, recipe)?;
+    add_first_test(package, front_end.as_ref())?;
+    if let Some(recipe) = recipe {
+        writeln!(out, "\nTo build the app, install these if you do not have them:")?;
+        writeln!(out, "  rustup target add wasm32-unknown-unknown")?;
+        writeln!(out, "  cargo install --locked {}", recipe.crate_to_install())?;
     }
     let package_option =
         if workspace.packages.len() > 1 { format!(" -p {}", package.name) } else { String::new() };
@@ -50,6 +66,49 @@ pub fn run(options: &InitOptions, manifest: Option<&Path>) -> Result<Outcome> {
         "\nNow run `cargo mendwright test{package_option} --test e2e`. Add --headful to watch."
     )?;
     Ok(Outcome::Done)
+}
+
+/// Writes `mendwright.toml`, unless a settings file already applies to the package. In that case it
+/// prints the recipe for the user to add, unless the settings already name a server.
+fn add_settings(package: &Package, recipe: Option<&Recipe>) -> Result<()> {
+    let files = CommandSettings::of(package.folder()).map_err(Error::Settings)?.files;
+    let own_file = package.folder().join("mendwright.toml");
+    let Some(nearest) = files.last() else {
+        let app = recipe.map_or(include_str!("any_app.toml").to_owned(), Recipe::web_server);
+        return create(&own_file, &format!("{}\n{app}", include_str!("settings.toml")));
+    };
+    let mut out = anstream::stdout();
+    writeln!(out, "Kept {}", display_path(nearest))?;
+    let has_server = |file| std::fs::read_to_string(file).is_ok_and(|text| names_server(&text));
+    if let Some(recipe) = recipe.filter(|_| !files.iter().any(has_server)) {
+        let (file, table) = (display_path(&own_file), recipe.web_server());
+        writeln!(out, "\nTo let the tests start the app, put this in {file}:\n\n{table}")?;
+    }
+    Ok(())
+}
+
+/// Returns whether the text of a settings file has a `web_server` table or key.
+fn names_server(settings: &str) -> bool {
+    let mut lines = settings.lines();
+    lines.any(|line| line.trim_start_matches(['[', ' ', '\t']).starts_with("web_server"))
+}
+
+/// Writes `tests/e2e.rs`, unless the package has a test of that name.
+fn add_first_test(package: &Package, front_end: Option<&FrontEnd>) -> Result<()> {
+    let tests = package.folder().join("tests");
+    let files = ["e2e.rs", "e2e/main.rs"].map(|name| tests.join(name));
+    if let Some(file) = files.iter().find(|file| file.exists()) {
+        return Ok(writeln!(anstream::stdout(), "Kept {}", display_path(file))?);
+    }
+    let mut text = String::new();
+    if front_end.is_some() {
+        text = format!("// Mendwright does not build for WebAssembly.\n#![{HOST_ONLY}]\n");
+    }
+    text += match front_end {
+        Some(FrontEnd { recipe: Some(_), .. }) => include_str!("first_front_end_test.rs"),
+        _ => include_str!("first_test.rs"),
+    };
+    create(&files[0], &text)
 }
 
 /// Writes a new file and says so. Fails if the file exists.
@@ -99,7 +158,16 @@ fn repository_in(install_list: &str) -> Option<(String, String)> {
 
 #[cfg(test)]
 mod tests {
-    use super::repository_in;
+    use super::{names_server, repository_in};
+
+    #[test]
+    fn a_server_in_a_comment_does_not_count() {
+        for settings in ["[web_server]", "a = 1\r\n  [[ web_server ]]", "web_server.command = 'x'"]
+        {
+            assert!(names_server(settings), "{settings}");
+        }
+        assert!(!names_server(include_str!("any_app.toml")));
+    }
 
     #[test]
     fn the_repository_and_commit_of_a_git_install_are_found() {
