@@ -2,6 +2,7 @@
 //! and a report for people to read.
 
 use std::fmt;
+use std::panic::Location;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -15,11 +16,20 @@ pub type Result<T = (), E = Error> = std::result::Result<T, E>;
 pub struct Error {
     kind: ErrorKind,
     report: String,
+    parts: Option<Box<ErrorParts>>,
     read: ReadFlag,
 }
 
+/// What the report of a failed step says, piece by piece. The texts have their secrets masked.
+pub(crate) struct ErrorParts {
+    pub locator: Option<String>,
+    pub expected: Option<String>,
+    pub actual: Option<String>,
+    pub place: &'static Location<'static>,
+}
+
 /// Records whether an error has been read, which means that code has asked for its kind or
-/// formatted it.
+/// one of its parts, or has formatted it.
 ///
 /// A test that drops the error of a failed assertion, for example by forgetting a `?`, must not
 /// pass. So Mendwright keeps a clone of this flag, which outlives the error, and fails the test at
@@ -37,7 +47,7 @@ impl ReadFlag {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
-    fn set(&self, is_read: bool) {
+    pub fn set(&self, is_read: bool) {
         self.0.store(is_read, Ordering::Relaxed);
     }
 }
@@ -97,7 +107,16 @@ impl ErrorKind {
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, report: impl Into<String>) -> Self {
-        Self { kind, report: report.into(), read: ReadFlag::default() }
+        Self { kind, report: report.into(), parts: None, read: ReadFlag::default() }
+    }
+
+    pub(crate) fn with_parts(self, parts: ErrorParts) -> Self {
+        Self { parts: Some(Box::new(parts)), ..self }
+    }
+
+    /// Returns the same error, which also tells programs where in the test it arose.
+    pub(crate) fn at(self, place: &'static Location<'static>) -> Self {
+        self.with_parts(ErrorParts { locator: None, expected: None, actual: None, place })
     }
 
     /// Marks the error as unread, just before it is handed to the test. Returns the flag that is
@@ -117,7 +136,8 @@ impl Error {
     ///
     /// ```
     /// # fn example() -> mendwright::Result {
-    /// let count: u32 = "3".parse().map_err(mendwright::Error::other)?;
+    /// # fn load_price() -> Result<u32, std::num::NonZero<u8>> { Ok(3) }
+    /// let price = load_price().map_err(mendwright::Error::other)?;
     /// # Ok(()) }
     /// ```
     pub fn other(error: impl fmt::Display) -> Self {
@@ -128,6 +148,33 @@ impl Error {
     pub fn kind(&self) -> ErrorKind {
         self.read.set(true);
         self.kind
+    }
+
+    /// The locator of the step that has failed, as the test wrote it, if the step has one.
+    pub fn locator(&self) -> Option<&str> {
+        self.read_parts()?.locator.as_deref()
+    }
+
+    /// What a failed assertion expected, in the words of the report. A text is in quotes.
+    pub fn expected(&self) -> Option<&str> {
+        self.read_parts()?.expected.as_deref()
+    }
+
+    /// What a failed assertion found instead, in the words of the report. `None` if it found
+    /// nothing to compare, as when the element is missing.
+    pub fn actual(&self) -> Option<&str> {
+        self.read_parts()?.actual.as_deref()
+    }
+
+    /// The place in the test's source of the step that has failed, or of the `?` that has converted
+    /// another error.
+    pub fn place(&self) -> Option<&'static Location<'static>> {
+        Some(self.read_parts()?.place)
+    }
+
+    fn read_parts(&self) -> Option<&ErrorParts> {
+        self.read.set(true);
+        self.parts.as_deref()
     }
 }
 
@@ -146,23 +193,70 @@ impl fmt::Debug for Error {
 
 impl std::error::Error for Error {}
 
-/// Implements `From` for other error types that tests commonly meet, so that `?` works on them. The
-/// report names the line of the `?`.
-macro_rules! convert_from {
-    ($($source:ty),*) => {$(
-        impl From<$source> for Error {
-            #[track_caller]
-            fn from(source: $source) -> Self {
-                let site = std::panic::Location::caller();
-                Self::new(ErrorKind::Other, format!("{source}\n  at {site}"))
-            }
-        }
+/// An error that `?` converts to an [`Error`]. The report names the line of the `?`.
+///
+/// Rust allows no conversion from every error type, since `Error` is one itself. So the errors of
+/// the standard library and of Mendwright's own dependencies implement this trait, and yours can
+/// too, with an empty `impl`.
+#[diagnostic::on_unimplemented(
+    message = "`?` cannot turn `{Self}` into a `mendwright::Error`",
+    label = "write `.map_err(mendwright::Error::other)?` here",
+    note = "or let the test return `Result<(), Box<dyn std::error::Error>>`, in which `?` works on any error",
+    note = "for an error type of your own, `impl mendwright::ForeignError for {Self} {{}}` is enough"
+)]
+pub trait ForeignError: fmt::Display {}
+
+impl<E: ForeignError> From<E> for Error {
+    #[track_caller]
+    fn from(source: E) -> Self {
+        let place = Location::caller();
+        Self::new(ErrorKind::Other, format!("{source}\n  at {place}")).at(place)
+    }
+}
+
+macro_rules! foreign_errors {
+    ($($(<$generic:ident>)? for $source:ty),* $(,)?) => {$(
+        #[diagnostic::do_not_recommend]
+        impl$(<$generic>)? ForeignError for $source {}
     )*};
 }
 
-convert_from!(
-    std::io::Error,
-    regex::Error,
-    serde_json::Error,
-    Box<dyn std::error::Error + Send + Sync>
+foreign_errors!(
+    for &str,
+    for String,
+    for Box<dyn std::error::Error + '_>,
+    for Box<dyn std::error::Error + Send + '_>,
+    for Box<dyn std::error::Error + Send + Sync + '_>,
+    for fmt::Error,
+    for std::array::TryFromSliceError,
+    for std::char::CharTryFromError,
+    for std::char::ParseCharError,
+    for std::convert::Infallible,
+    for std::env::VarError,
+    for std::io::Error,
+    for std::net::AddrParseError,
+    for std::num::ParseFloatError,
+    for std::num::ParseIntError,
+    for std::num::TryFromIntError,
+    for std::path::StripPrefixError,
+    for std::str::ParseBoolError,
+    for std::str::Utf8Error,
+    for std::string::FromUtf8Error,
+    for std::sync::mpsc::RecvError,
+    for std::sync::mpsc::RecvTimeoutError,
+    for std::sync::mpsc::TryRecvError,
+    <T> for std::sync::mpsc::SendError<T>,
+    <T> for std::sync::PoisonError<T>,
+    for std::time::SystemTimeError,
+    for http::Error,
+    for regex::Error,
+    for serde_json::Error,
+    <T> for tokio::sync::mpsc::error::SendError<T>,
+    for tokio::sync::oneshot::error::RecvError,
+    for tokio::task::JoinError,
+    for tokio::time::error::Elapsed,
+    for url::ParseError,
 );
+
+#[cfg(any(feature = "providers", feature = "remote", feature = "request"))]
+foreign_errors!(for reqwest::Error);

@@ -34,6 +34,7 @@ mod config;
 mod dom;
 mod driver;
 mod error;
+mod har;
 mod heal;
 mod image;
 mod injected;
@@ -55,16 +56,21 @@ mod sync;
 mod text_file;
 mod web;
 
+#[cfg(feature = "request")]
+pub use api::{ApiRequest, ApiRequestContext};
 pub use api::{
-    BoundingBox, Browser, Clock, Context, Cookie, Dialog, Download, Evaluate, Expect, ExpectPoll,
-    Expectable, FileChooser, Files, Filter, Forward, FrameLocator, Fulfill, Keyboard, Launch,
-    Locator, Mouse, NewContext, Page, Pattern, Polling, Redaction, Regex, Request, Response, Role,
-    Route, SameSite, Screenshot, ScreenshotAssertion, SelectOption, SelectorOrLocator, Snapshot,
-    State, Step, StorageState, Text, Time, UrlPattern, Wait, expect,
+    BindingSource, BoundingBox, Browser, Clock, ConsoleMessage, Context, Cookie, Dialog, Download,
+    Evaluate, Expect, ExpectPoll, Expectable, FileChooser, Files, Filter, Forward, Frame,
+    FrameLocator, Fulfill, HandlerReturn, HarNotFound, Keyboard, Launch, Listener, ListenerReturn,
+    Locator, Mouse, NewContext, Page, PageError, Pattern, Pdf, Polling, RecordHar, Redaction,
+    Regex, Request, RequestAssertion, RequestTiming, Response, ResponseStream, Role, Route,
+    RouteFromHar, SameSite, Screenshot, ScreenshotAssertion, SelectOption, SelectorOrLocator,
+    Snapshot, StartStream, State, Step, StorageState, Tag, Text, Time, Touchscreen, UrlPattern,
+    Wait, WebSocket, WebSocketRoute, Worker, expect,
 };
 pub use config::ColorScheme;
-pub use driver::MouseButton;
-pub use error::{Error, ErrorKind, Result};
+pub use driver::{AbortReason, MouseButton, NetworkThrottle, WaitUntil, WebSocketMessage};
+pub use error::{Error, ErrorKind, ForeignError, Result};
 pub use insta;
 pub use mendwright_macros::resilient_test;
 /// [`resilient_test`] under the name that rstest looks for in a test attribute.
@@ -86,7 +92,8 @@ pub mod prelude {
     pub use std::time::Duration;
 
     pub use crate::{
-        Locator, Page, Result, Role, Secret, assert_page_snapshot, expect, resilient_test,
+        Locator, Page, Result, Role, Secret, WaitUntil, assert_page_snapshot, expect,
+        resilient_test,
     };
 }
 

@@ -26,3 +26,13 @@ fn decode(path: &Path) -> io::Result<(String, bool)> {
     let (text, _encoding, has_invalid_bytes) = encoding_rs::UTF_8.decode(&bytes);
     Ok((text.into_owned(), has_invalid_bytes))
 }
+
+/// Returns serde's message for a JSON file, without the value that it may quote, which could be a
+/// session token. `wanted_form` completes the sentence "it is not …".
+pub(crate) fn describe_json_error(error: &serde_json::Error, wanted_form: &str) -> String {
+    let message = error.to_string();
+    match message.rsplit_once(", expected ").filter(|_| error.is_data()) {
+        Some((_, wanted)) => format!("it is not {wanted_form}: expected {wanted}"),
+        None => message,
+    }
+}

@@ -1,5 +1,5 @@
-//! Helpers for URLs, and for the two HTTP clients: that for AI providers and that for remote
-//! browsers.
+//! Helpers for URLs, and for the HTTP clients: those for AI providers, for remote browsers and for a
+//! test's own requests.
 
 #[cfg(any(feature = "providers", feature = "remote"))]
 use serde_json::Value;
@@ -16,7 +16,7 @@ pub(crate) fn is_local(url: &Url) -> bool {
 
 /// Returns a builder for a client that will send requests to `url`. The client follows no
 /// redirects, and uses no proxy if `url` is on this machine.
-#[cfg(any(feature = "providers", feature = "remote"))]
+#[cfg(any(feature = "providers", feature = "remote", feature = "request"))]
 pub(crate) fn client_builder_for(url: &Url) -> reqwest::ClientBuilder {
     // Following a redirect could send an API key or a screenshot to a host that the user never
     // named.
@@ -26,7 +26,7 @@ pub(crate) fn client_builder_for(url: &Url) -> reqwest::ClientBuilder {
 
 /// Returns the message of the innermost cause of `error`. The URL is left out, because it may hold
 /// credentials.
-#[cfg(any(feature = "providers", feature = "remote"))]
+#[cfg(any(feature = "providers", feature = "remote", feature = "request"))]
 pub(crate) fn root_cause(error: reqwest::Error) -> String {
     let error = error.without_url();
     let chain =

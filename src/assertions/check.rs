@@ -9,7 +9,6 @@ use std::sync::Arc;
 use futures_util::future::BoxFuture;
 use serde_json::Value;
 
-use super::aria;
 use super::aria::template::Template;
 use super::expectation::Expectation;
 use super::text_comparison::TextComparison;
@@ -17,6 +16,7 @@ use super::wording::{
     bracketed_list, clip, describe_attached, describe_checked, describe_count, describe_visibility,
     quote, quote_as_compared,
 };
+use super::{aria, js_property};
 use crate::dom::{Matcher, normalise};
 use crate::driver::{self, Attempt, BrowserPage, Obstacle, Target, Visibility};
 use crate::error::ErrorKind;
@@ -189,8 +189,14 @@ impl ExpectationCheck {
                 Observation::new(holds, describe_attribute("class", value.as_deref()))
             }
             Expectation::Css(name, expected) => {
-                let value: String = driver::element::property(page, target, "css", name).await?;
+                let pseudo_element = target.options.pseudo_element.as_ref();
+                let name = pseudo_element.map_or(name.clone(), |pseudo| format!("{pseudo} {name}"));
+                let value: String = driver::element::property(page, target, "css", &name).await?;
                 Observation::new(exactly(expected, &value), format!("{name}: {}", quote(&value)))
+            }
+            Expectation::JsProperty(name, expected) => {
+                let (holds, actual) = js_property::compare(page, target, name, expected).await?;
+                Observation::new(holds, actual)
             }
             Expectation::Role(expected) => {
                 let roles: Vec<String> =

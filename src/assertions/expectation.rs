@@ -44,6 +44,8 @@ pub(crate) enum Expectation {
     ClassLists(TextComparison, Vec<Matcher>),
     /// A CSS property's name and computed value.
     Css(String, Matcher),
+    /// The name of a JavaScript property, in which dots lead to nested ones, and its value.
+    JsProperty(String, serde_json::Value),
     Role(&'static str),
     /// The accessible name.
     Name(Matcher),
@@ -167,10 +169,14 @@ impl Expectation {
             // Healing recognises an element by its role and name, so assertions about the role or
             // the name must never heal. They get the kind `Absence` here if they are negated, and
             // otherwise `Count` in the next arm. Neither kind heals.
-            Self::Role(_) | Self::Name(_) if is_negated => return StepKind::Absence,
+            // Nor must one about a JavaScript property, which may be anything that healing goes by.
+            Self::Role(_) | Self::Name(_) | Self::JsProperty(..) if is_negated => {
+                return StepKind::Absence;
+            }
             Self::Count(_)
             | Self::Texts(..)
             | Self::ClassLists(..)
+            | Self::JsProperty(..)
             | Self::Role(_)
             | Self::Name(_) => {
                 return StepKind::Count;
@@ -214,6 +220,7 @@ impl Expectation {
                 Some("no class is named")
             }
             Self::Attribute(name, _) if name.trim().is_empty() => Some("no attribute is named"),
+            Self::JsProperty(name, _) if name.trim().is_empty() => Some("no property is named"),
             Self::InViewport(ratio) if !(0.0..=1.0).contains(ratio) => {
                 Some("a ratio is from 0 to 1")
             }
@@ -262,6 +269,7 @@ impl Expectation {
                 format!("{name}: {}", describe_matcher(value))
             }
             Self::Classes(classes) => format!("classes with {classes:?}"),
+            Self::JsProperty(name, value) => format!("{name}: {value}"),
             Self::Role(role) => format!("the role {role}"),
             Self::Aria(template) => template.to_string(),
             Self::NoErrors(_) => "no console errors".to_owned(),

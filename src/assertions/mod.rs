@@ -7,6 +7,7 @@
 pub(crate) mod aria;
 pub(crate) mod check;
 pub(crate) mod expectation;
+mod js_property;
 pub(crate) mod outline;
 pub(crate) mod poll;
 pub(crate) mod role;
@@ -15,4 +16,4 @@ pub(crate) mod snapshot_names;
 pub(crate) mod soft;
 pub(crate) mod stored_screenshot;
 pub(crate) mod text_comparison;
-mod wording;
+pub(crate) mod wording;

@@ -110,7 +110,8 @@ impl StoredScreenshot {
         let files = comparison.save_images(scope, &shortened(&name, LONGEST_EVIDENCE_NAME), &png);
         let help = "if the change is meant, run `cargo insta review`, or the test with INSTA_UPDATE=always";
         let error =
-            Error::new(ErrorKind::Assertion, format!("{cause}{files}\n  help         {help}"));
+            Error::new(ErrorKind::Assertion, format!("{cause}{files}\n  help         {help}"))
+                .at(site);
         scope.record().faults.watch_failed_assertion(&error);
         Err(error)
     }

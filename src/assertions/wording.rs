@@ -33,7 +33,7 @@ pub(super) fn describe_checked(is_checked: bool) -> &'static str {
 }
 
 /// Cuts a long text short, and ends it with `…` if it has done so.
-pub(super) fn clip(text: &str) -> String {
+pub(crate) fn clip(text: &str) -> String {
     let shown: String = text.chars().take(LONGEST_SHOWN).collect();
     if shown.len() < text.len() { shown + "…" } else { shown }
 }

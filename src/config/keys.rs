@@ -11,7 +11,7 @@ use super::Isolation;
 use super::settings::{ActionKind, HealMode, MemoryMode, Settings, TraceMode};
 use super::values::{Value, ValueResult, closest_spelling};
 use super::web_server::WebServer;
-use super::{ColorScheme, Engine, ModelApi, browser_args};
+use super::{ColorScheme, Engine, ModelApi, Proxy, browser_args};
 
 /// Parses a value and stores it in the settings. The path is the folder that relative paths start
 /// from. An error says what is wrong with the value.
@@ -61,7 +61,7 @@ const SETTERS: &[(&str, Setter)] = &[
     ("test_timeout", |s, v, _| v.positive_duration().map(|v| s.test_timeout = v)),
     ("viewport", |s, v, _| v.viewport().map(|v| s.viewport = v)),
     ("retries", |s, v, _| v.number().map(|v| s.retries = v)),
-    ("test_id_attribute", |s, v, _| v.attribute_name().map(|v| s.test_id_attribute = v)),
+    ("test_id_attribute", |s, v, _| v.attribute_names().map(|v| s.test_id_attribute = v)),
     (DEVICE, |s, v, _| v.device().map(|(device, is_landscape)| device.apply(s, is_landscape))),
     ("device_scale_factor", |s, v, _| v.scale_factor().map(|v| s.profile.device_scale_factor = v)),
     ("is_mobile", |s, v, _| v.boolean().map(|v| s.profile.is_mobile = v)),
@@ -81,6 +81,8 @@ const SETTERS: &[(&str, Setter)] = &[
     ("app_origins", |s, v, _| v.origins().map(|v| s.profile.app_origins = v)),
     ("storage_state", |s, v, base| v.path(base).map(|v| s.profile.storage_state = Some(v))),
     ("allowed_hosts", |s, v, _| v.hosts().map(|v| s.profile.allowed_hosts = Some(v))),
+    ("proxy", |s, v, _| Proxy::parse(v.text()?).map(|v| s.profile.proxy = Some(v))),
+    ("proxy_bypass", |s, v, _| v.hosts().map(|v| s.profile.proxy_bypass = v)),
     ("ignore_https_errors", |s, v, _| v.boolean().map(|v| s.profile.ignore_https_errors = v)),
     ("java_script_enabled", |s, v, _| v.boolean().map(|v| s.profile.java_script_enabled = v)),
     ("web_server.name", |s, v, b| {

@@ -12,8 +12,8 @@ mod browser_args;
 mod devices;
 mod environment;
 mod file;
+mod hosts;
 mod keys;
-mod origins;
 mod profile;
 mod profile_values;
 mod recipients;
@@ -27,7 +27,7 @@ mod tests;
 use std::path::{Path, PathBuf};
 
 pub(crate) use ai::{AiSettings, ModelApi};
-pub(crate) use origins::OriginPattern;
+pub(crate) use hosts::{OriginPattern, Proxy, host_and_port, is_host_listed, parse_origin};
 pub use profile::ColorScheme;
 pub(crate) use profile::{ContextSettings, check_geolocation, check_header};
 pub(crate) use recipients::encryptor;

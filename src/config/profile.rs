@@ -3,7 +3,7 @@
 
 use std::path::PathBuf;
 
-use super::origins::OriginPattern;
+use super::hosts::{OriginPattern, Proxy};
 
 /// The colour scheme that a page sees as its user's preference.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -51,6 +51,9 @@ pub(crate) struct ContextSettings {
     pub storage_state: Option<PathBuf>,
     /// The hosts that pages may reach. `None` allows every host.
     pub allowed_hosts: Option<Vec<String>>,
+    pub proxy: Option<Proxy>,
+    /// The hosts that are reached without the proxy, written as in `allowed_hosts`.
+    pub proxy_bypass: Vec<String>,
     pub ignore_https_errors: bool,
     pub java_script_enabled: bool,
 }
@@ -74,6 +77,8 @@ impl Default for ContextSettings {
             app_origins: Vec::new(),
             storage_state: None,
             allowed_hosts: None,
+            proxy: None,
+            proxy_bypass: Vec::new(),
             ignore_https_errors: false,
             java_script_enabled: true,
         }

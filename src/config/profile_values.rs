@@ -2,7 +2,7 @@
 //! and `extra_http_headers`. The parsers for other settings are in `values.rs`.
 
 use super::devices::{DEVICES, Device};
-use super::origins::OriginPattern;
+use super::hosts::OriginPattern;
 use super::profile::{PERMISSIONS, check_geolocation, check_header};
 use super::values::{Value, ValueResult};
 
@@ -40,14 +40,17 @@ impl Value {
         }
     }
 
-    /// Parses the name of an HTML attribute, and returns it in lowercase.
-    pub(super) fn attribute_name(&self) -> ValueResult<String> {
-        let name = self.non_empty_text()?.to_lowercase();
-        match name.chars().all(|letter| letter.is_alphanumeric() || "-_:.".contains(letter)) {
-            true => Ok(name),
-            false => {
+    /// Parses one or more names of HTML attributes. Returns them in lowercase, joined by commas.
+    pub(super) fn attribute_names(&self) -> ValueResult<String> {
+        let names = self.items()?;
+        let is_name = |name: &str| {
+            name.chars().all(|letter| letter.is_alphanumeric() || "-_:.".contains(letter))
+        };
+        match names.iter().find(|name| !is_name(name)) {
+            Some(name) => {
                 Err(format!("`{name}` is not the name of an attribute, such as \"data-test\""))
             }
+            None => Self::Text(names.join(",").to_lowercase()).non_empty_text(),
         }
     }
 

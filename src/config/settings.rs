@@ -29,6 +29,7 @@ pub(crate) struct Settings {
     pub viewport: ViewportSize,
     /// The settings of the browser context, such as its locale and permissions.
     pub profile: ContextSettings,
+    /// The names of the attributes that hold test ids, joined by commas.
     pub test_id_attribute: String,
     pub web_servers: Vec<WebServer>,
     /// `None` if the user has not chosen one. Read this with [`Self::engine`].

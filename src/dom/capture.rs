@@ -34,6 +34,7 @@ pub struct Capture {
     /// One list for each call in the locator: the elements that the locator matches if it is cut
     /// off after that call. The last list holds the matches of the whole locator.
     pub matches: Vec<Vec<NodeId>>,
+    /// The names of the attributes that hold test ids, joined by commas.
     pub test_id_attribute: Option<String>,
     /// True if only the surroundings of one element were captured, and the page has so many
     /// elements that may have the same name as that element (its "twins") that some were left out.
@@ -104,9 +105,18 @@ pub struct Node {
 }
 
 impl Capture {
-    /// Returns the name of the attribute that `get_by_test_id` reads.
-    pub(crate) fn test_id_attribute(&self) -> &str {
-        self.test_id_attribute.as_deref().unwrap_or(super::TEST_ID)
+    /// Returns the names of the attributes that `get_by_test_id` reads.
+    pub(crate) fn test_id_attributes(&self) -> impl Iterator<Item = &str> {
+        self.test_id_attribute.as_deref().unwrap_or(super::TEST_ID).split(',')
+    }
+
+    pub(crate) fn is_test_id_attribute(&self, name: &str) -> bool {
+        self.test_id_attributes().any(|known| known == name)
+    }
+
+    /// Returns the name and the value of the first of those attributes that `node` has.
+    pub(crate) fn test_id_of<'a>(&'a self, node: &'a Node) -> Option<(&'a str, &'a str)> {
+        self.test_id_attributes().find_map(|name| Some((name, node.attribute(name)?)))
     }
 
     /// Returns a copy in which the attribute `name` is removed from every element.

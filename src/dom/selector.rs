@@ -74,7 +74,8 @@ pub(crate) enum Query {
     State(&'static str, String),
     Visible(bool),
     Nth(usize),
-    Last,
+    /// Like `Nth`, counting back from the last match.
+    NthFromEnd(usize),
     /// The element that was found so far is a frame, and later parts search in its document.
     EnterFrame,
     /// The call was invalid for this reason. Building a locator cannot fail, so the action or
@@ -122,7 +123,7 @@ impl Query {
             | Self::State(..)
             | Self::Visible(_)
             | Self::Nth(_)
-            | Self::Last
+            | Self::NthFromEnd(_)
             | Self::EnterFrame
             | Self::Invalid(_) => None,
         }
@@ -155,7 +156,7 @@ impl Query {
             | Self::State(..)
             | Self::Visible(_)
             | Self::Nth(_)
-            | Self::Last
+            | Self::NthFromEnd(_)
             | Self::EnterFrame
             | Self::Invalid(_) => false,
         }

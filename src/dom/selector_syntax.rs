@@ -134,10 +134,13 @@ fn parse_piece(piece: &str) -> Result<Vec<Query>, String> {
         ("visible", "true") => Query::Visible(true),
         ("visible", "false") => Query::Visible(false),
         ("visible", _) => return Err("`visible=` takes true or false".to_owned()),
-        ("nth", "-1") => Query::Last,
-        ("nth", index) => Query::Nth(
-            index.parse().map_err(|_| "`nth=` takes an index from 0, or -1 for the last match")?,
-        ),
+        ("nth", index) => match index.parse::<isize>() {
+            Ok(index @ 0..) => Query::Nth(index.unsigned_abs()),
+            Ok(from_end) => Query::NthFromEnd(from_end.unsigned_abs() - 1),
+            Err(_) => {
+                return Err("`nth=` takes an index from 0, or from -1 for the last match".to_owned());
+            }
+        },
         (name, value) if ATTRIBUTE_ENGINES.contains(&name) => css(&attribute_css(name, value))?,
         (name, _) => {
             return Err(format!(

@@ -14,7 +14,9 @@ use crate::config::{ColorScheme, ViewportSize};
 use crate::error::ErrorKind;
 use crate::injected::bundle;
 use crate::injected::calls::settle;
-use crate::protocol::{Headers, MediaRule, Reply, Rule, call_with_argument};
+use crate::protocol::{
+    Headers, MediaRule, NetworkConditions, NetworkThrottle, Reply, Rule, call_with_argument,
+};
 
 impl Scope {
     async fn declare(&self, rule: Rule) -> Attempt<()> {
@@ -43,7 +45,8 @@ impl Scope {
     /// Removes those of the scope's own routes for which `is_meant` is true, and returns their
     /// number. Call [`Self::resend_routes`] afterwards.
     pub fn remove_routes(&self, is_meant: &dyn Fn(&RouteRule) -> bool) -> usize {
-        let removed = self.rules().remove_routes(is_meant);
+        let is_removable = |route: &RouteRule| !route.replaces_network && is_meant(route);
+        let removed = self.rules().remove_routes(&is_removable);
         removed.len()
     }
 
@@ -89,7 +92,7 @@ impl Scope {
     }
 
     /// Makes a script run in every later document, and with `runs_now` in the present ones too.
-    async fn add_script(&self, source: &str, runs_now: bool) -> Attempt<()> {
+    pub(super) async fn add_script(&self, source: &str, runs_now: bool) -> Attempt<()> {
         self.rules().add_init_script(source.to_owned());
         self.declare(Rule::Script { source: source.to_owned(), runs_now }).await
     }
@@ -125,6 +128,13 @@ impl Scope {
         *other.rules() = rules;
         let credentials = self.context().overrides().http_credentials.clone();
         other.overrides().http_credentials = credentials;
+        let by_origin = self.context().overrides().credentials_by_origin.clone();
+        other.overrides().credentials_by_origin = by_origin;
+        #[cfg(feature = "request")]
+        {
+            let clients = self.context().overrides().clients_by_origin.clone();
+            other.overrides().clients_by_origin = clients;
+        }
         other.declare_all_rules().await
     }
 }
@@ -135,7 +145,7 @@ impl BrowserContext {
         let mut rules = self.rules().script_rules();
         {
             let overrides = self.overrides();
-            rules.push(Rule::Offline(overrides.is_offline));
+            rules.push(Rule::Network(overrides.network));
             rules.extend(overrides.geolocation.map(Rule::Geolocation));
         }
         let mut replies = routing::declare_network_rules(self);
@@ -145,9 +155,13 @@ impl BrowserContext {
         Scope::Context(Arc::clone(self)).confirm(replies).await
     }
 
-    /// Adds to the permissions that pages have without asking.
-    pub async fn grant_permissions(&self, names: &[&'static str]) -> Attempt<()> {
-        Ok(self.in_browser().grant_permissions(names).await?)
+    /// Adds to the permissions that the pages of `origin`, or all pages, have without asking.
+    pub async fn grant_permissions(
+        &self,
+        names: &[&'static str],
+        origin: Option<&str>,
+    ) -> Attempt<()> {
+        Ok(self.in_browser().grant_permissions(names, origin).await?)
     }
 
     /// Takes back the permissions that the test has granted.
@@ -156,9 +170,23 @@ impl BrowserContext {
     }
 
     pub async fn set_offline(self: &Arc<Self>, is_offline: bool) -> Attempt<()> {
-        let was_offline = std::mem::replace(&mut self.overrides().is_offline, is_offline);
-        self.failed_requests().note_offline(was_offline || is_offline);
-        Scope::Context(Arc::clone(self)).declare(Rule::Offline(is_offline)).await
+        let before = self.overrides().network;
+        self.failed_requests().note_offline(before.is_offline || is_offline);
+        self.set_network(NetworkConditions { is_offline, ..before }).await
+    }
+
+    pub async fn throttle_network(self: &Arc<Self>, throttle: NetworkThrottle) -> Attempt<()> {
+        let before = self.overrides().network;
+        let outcome = self.set_network(NetworkConditions { throttle, ..before }).await;
+        if outcome.is_err() {
+            self.overrides().network = before;
+        }
+        outcome
+    }
+
+    async fn set_network(self: &Arc<Self>, network: NetworkConditions) -> Attempt<()> {
+        self.overrides().network = network;
+        Scope::Context(Arc::clone(self)).declare(Rule::Network(network)).await
     }
 
     /// Sets the latitude and the longitude that pages are given.
@@ -167,9 +195,19 @@ impl BrowserContext {
         Scope::Context(Arc::clone(self)).declare(Rule::Geolocation(position)).await
     }
 
-    /// Sets the answer to the app's HTTP authentication challenges.
-    pub async fn set_http_credentials(self: &Arc<Self>, user: &str, password: &str) -> Attempt<()> {
-        self.overrides().http_credentials = Some((user.to_owned(), password.to_owned()));
+    /// Sets the user name and the password for the HTTP authentication of `origin`, or with `None`
+    /// of the app's origins.
+    pub async fn set_http_credentials(
+        self: &Arc<Self>,
+        credentials: (String, String),
+        origin: Option<&str>,
+    ) -> Attempt<()> {
+        match origin {
+            Some(origin) => {
+                drop(self.overrides().credentials_by_origin.insert(origin.to_owned(), credentials))
+            }
+            None => self.overrides().http_credentials = Some(credentials),
+        }
         Scope::Context(Arc::clone(self)).resend_routes().await
     }
 }
@@ -177,6 +215,10 @@ impl BrowserContext {
 pub(crate) async fn set_viewport(page: &BrowserPage, viewport: ViewportSize) -> Attempt<()> {
     page.rules().display_mut().viewport = Some(viewport);
     change_display(page, Rule::Viewport(viewport)).await
+}
+
+pub(crate) async fn throttle_cpu(page: &BrowserPage, slowdown: f64) -> Attempt<()> {
+    Scope::Page(page.clone()).declare(Rule::CpuSlowdown(slowdown)).await
 }
 
 pub(crate) async fn set_color_scheme(page: &BrowserPage, scheme: ColorScheme) -> Attempt<()> {

@@ -6,8 +6,9 @@
 
 use std::sync::Arc;
 
-use super::context::{error_events, worker_start};
-use super::network::exchange::NetworkEvent;
+use super::context::{error_events, session_storage, worker_start};
+use super::element::page_with_frame;
+use super::history::recording;
 use super::network::preflight::PROBE_FRAGMENT;
 use super::network::routing;
 use super::owner::Owner;
@@ -74,14 +75,22 @@ fn on_page_event(page: BrowserPage, event: Event) {
 
 /// Handles the events that pages and workers both have, and then wakes the tasks that are waiting
 /// for a change in the page or context. An arm that returns early wakes none, because its event
-/// cannot end a wait.
+/// cannot end a wait, or because logging the event wakes them.
 fn on_shared_event(owner: &Owner, event: Event) {
     let context = owner.context();
     match event {
+        Event::Request { id, change: RequestChange::BodyReceived(bytes) } => {
+            return owner.request_index().add_received_bytes(&id, bytes);
+        }
+        Event::Socket { id, change } => return recording::apply_socket_change(owner, id, change),
         Event::Request { id, change } => on_request_changed(owner, &id, change),
-        Event::RealmCreated(realm, _) => owner.worker_realms().push(realm),
+        Event::RealmCreated(realm, RealmKind::Worker { url }) => {
+            owner.worker_realms().push(Arc::clone(&realm));
+            recording::add_worker(owner, realm, url);
+        }
         Event::RealmDestroyed(id) => {
             owner.worker_realms().retain(|realm| realm.id() != id);
+            recording::end_worker(owner, &id);
             if let Some(page) = owner.page() {
                 page.tracker().frames.forget_context(&id);
             }
@@ -90,7 +99,10 @@ fn on_shared_event(owner: &Owner, event: Event) {
         Event::PasswordRequested(request) => return routing::on_password_requested(owner, request),
         Event::FetchRefused => return context.failed_requests().note_refused_fetch(),
         Event::Console(message) => return on_console_message(owner, &message),
-        Event::RejectionHandled(id) => return context.page_errors().revoke(&id),
+        Event::RejectionHandled(id) => {
+            context.history().errors.remove_values(&|it| it.rejection_id.as_ref() == Some(&id));
+            return context.page_errors().revoke(&id);
+        }
         _ => return,
     }
     owner.changes().notify();
@@ -101,12 +113,14 @@ fn on_console_message(owner: &Owner, message: &ConsoleEvent) {
     if !message.is_repeated_by_browser {
         owner.context().console_history().add(message);
         owner.console().add(message);
+        recording::add_message(owner, message);
     }
     error_events::on_console_message(owner, message);
 }
 
 fn on_frame_event(page: &BrowserPage, event: &FrameEvent) {
     page.tracker().apply_frame_event(event);
+    session_storage::on_frame_event(page, event);
     let FrameEvent::Committed { frame, url, unreachable: None, .. } = event else { return };
     if frame == page.id() && page.tracker().is_following_goto() {
         page.context().page_errors().add_redirect_target(url);
@@ -147,11 +161,7 @@ fn on_request_changed(owner: &Owner, id: &str, change: RequestChange) {
     }
     let network_events = owner.request_index().apply_change(id, change);
     for event in network_events {
-        let event = match event {
-            NetworkEvent::Request(request) => ContextEvent::Request(request),
-            NetworkEvent::Response(request) => ContextEvent::Response(request),
-        };
-        context.log_event(owner.page_id(), event);
+        recording::add_network_event(owner, event);
     }
 }
 
@@ -219,8 +229,7 @@ fn on_download(context: &BrowserContext, id: String, change: DownloadEvent) {
             return context.changes().notify();
         }
     };
-    let has_frame = |page: &BrowserPage| page.tracker().frames.get(&frame).is_some();
-    let page = context.page_with_id(&frame).or_else(|| context.pages().into_iter().find(has_frame));
+    let page = context.page_with_id(&frame).or_else(|| page_with_frame(context, &frame));
     let Some(page) = &page else { return };
     // A link with `target="_blank"` opens a page that never gets a document if the link turns out
     // to be a download. The download then belongs to the opener, and the empty page is hidden from

@@ -19,7 +19,11 @@ mod configure;
 pub(crate) mod context;
 pub(crate) mod element;
 mod events;
+mod history;
+#[cfg(feature = "request")]
+pub(crate) mod http;
 pub(crate) mod input;
+pub(crate) mod mocks;
 pub(crate) mod network;
 mod obstacle;
 mod owner;
@@ -30,15 +34,18 @@ mod scope;
 pub(crate) mod screenshot;
 mod sorted_strings;
 
-pub(crate) use configure::{set_color_scheme, set_media_type, set_reduced_motion, set_viewport};
+pub(crate) use configure::{
+    set_color_scheme, set_media_type, set_reduced_motion, set_viewport, throttle_cpu,
+};
 pub(crate) use context::clock_setting::ClockMove;
 pub(crate) use context::downloads::BrowserDownload;
 pub(crate) use context::event_log::LogPosition;
 pub(crate) use context::waits::{ActionSpan, OpenWait};
 pub(crate) use element::capture::{CaptureExtent, DocumentCapture};
 pub(crate) use element::files::Upload;
-pub(crate) use element::pointer::Gesture;
+pub(crate) use element::pointer::{FingerMove, Gesture};
 pub(crate) use element::target::{OperationOptions, Target};
+pub(crate) use history::entries::{LoggedError, LoggedMessage, RunningWorker, WatchedSocket};
 pub(crate) use input::keys::Chord;
 pub(crate) use input::raw::RawInput;
 pub(crate) use input::sent_marker::InputSentMarker;
@@ -51,10 +58,11 @@ pub(crate) use network::requests::RequestSummary;
 pub(crate) use network::url_matcher::{UrlMatcher, UrlPredicate};
 pub(crate) use obstacle::{Attempt, Obstacle};
 pub(crate) use page::dialogs::{BrowserDialog, FileChooserField};
-pub(crate) use page::evaluate::{Script, ScriptResult};
+pub(crate) use page::evaluate::{EvaluateError, Script, ScriptPlace, ScriptResult};
 pub(crate) use page::exposed::ExposedCall;
 pub(crate) use page::navigate::PendingLoad;
 pub(crate) use page::pending_work::WorkQuery;
+pub use page::wait_until::WaitUntil;
 pub(crate) use page_and_context::{BrowserContext, BrowserPage, ContextEvent};
 pub(crate) use scope::Scope;
 pub(crate) use screenshot::highlight::Highlight;
@@ -66,5 +74,7 @@ pub(crate) use crate::injected::calls::outline::OutlineLine;
 pub(crate) use crate::injected::calls::read::Visibility;
 pub(crate) use crate::injected::calls::settle::PendingWork;
 pub(crate) use crate::injected::calls::{AppIdentity, CaptureSlot, Cause, Work, WorkKind};
-pub use crate::protocol::MouseButton;
-pub(crate) use crate::protocol::{Headers, RequestBody, RequestData, ResponseHead, ViewportPoint};
+pub use crate::protocol::{AbortReason, MouseButton, NetworkThrottle, WebSocketMessage};
+pub(crate) use crate::protocol::{
+    Headers, PdfLayout, Reported, RequestBody, RequestData, ResponseHead, ViewportPoint,
+};

@@ -20,6 +20,8 @@ use super::context::clock_setting::ClockSetting;
 use super::context::downloads::{BrowserDownload, Downloads};
 use super::context::event_log::EventLog;
 use super::context::page_errors::PageErrorLog;
+use super::history::entries::{History, LoggedError, LoggedMessage, RunningWorker, WatchedSocket};
+use super::history::listeners::Listeners;
 use super::input::devices::InputDevices;
 use super::network::credentials::{AppOrigins, SentCredentials};
 use super::network::exchange::{NetworkRequest, RequestIndex};
@@ -36,7 +38,7 @@ use super::sorted_strings::SortedStrings;
 use super::{Attempt, Obstacle};
 use crate::config::{Settings, ViewportSize};
 use crate::injected::calls::ScriptContext;
-use crate::protocol::{Context, Page, ProtocolError, Realm};
+use crate::protocol::{Context, NetworkConditions, Page, ProtocolError, Realm};
 use crate::record::Record;
 use crate::sync::lock;
 
@@ -45,6 +47,16 @@ use crate::sync::lock;
 pub(crate) enum ContextEvent {
     Request(Arc<NetworkRequest>),
     Response(Arc<NetworkRequest>),
+    /// A request has finished, has been redirected or has failed.
+    RequestEnded(Arc<NetworkRequest>),
+    // The events that may hold long texts refer to them weakly. The context's history owns those,
+    // and limits their total size.
+    Console(Weak<LoggedMessage>),
+    PageError(Weak<LoggedError>),
+    Socket(Arc<WatchedSocket>),
+    Worker(Arc<RunningWorker>),
+    /// A socket has had a message or has closed, or a worker has ended. This event is not logged.
+    StateChanged,
     /// A page has opened.
     Page(BrowserPage),
     Dialog(Arc<BrowserDialog>),
@@ -79,6 +91,8 @@ pub(crate) struct BrowserContext {
     /// `None` while the pages use the real clock.
     clock: Mutex<Option<ClockSetting>>,
     events: Mutex<EventLog<ContextEvent>>,
+    history: Mutex<History>,
+    listeners: Mutex<Listeners<ContextEvent>>,
     downloads: Mutex<Downloads>,
     console_history: Mutex<ConsoleHistory>,
     page_errors: Mutex<PageErrorLog>,
@@ -113,6 +127,9 @@ struct PageParts {
     console: Mutex<ConsoleProblems>,
     request_index: Mutex<RequestIndex>,
     interception: Mutex<Interception>,
+    /// For each origin whose saved session storage the page has yet to get, the id of the script
+    /// that writes it.
+    session_storage_scripts: Mutex<Vec<(String, String)>>,
     /// Whether a step is using the page's mouse and keyboard.
     is_input_locked: AtomicBool,
 }
@@ -145,9 +162,10 @@ impl BrowserContext {
     ) -> Arc<Self> {
         let profile = &settings.profile;
         let overrides = ContextOverrides {
-            is_offline: profile.offline,
+            network: NetworkConditions { is_offline: profile.offline, ..Default::default() },
             geolocation: profile.geolocation,
             http_credentials: profile.http_credentials.clone(),
+            ..ContextOverrides::default()
         };
         let rules = Rules::with_headers(profile.extra_http_headers.clone());
         let context = Arc::new_cyclic(|this| Self {
@@ -168,6 +186,8 @@ impl BrowserContext {
             clipboard: Clipboard::default(),
             clock: Mutex::default(),
             events: Mutex::default(),
+            history: Mutex::default(),
+            listeners: Mutex::default(),
             downloads: Mutex::default(),
             console_history: Mutex::default(),
             page_errors: Mutex::default(),
@@ -196,6 +216,8 @@ impl BrowserContext {
         reset(&self.overrides);
         reset(&self.clock);
         reset(&self.events);
+        reset(&self.history);
+        reset(&self.listeners);
         reset(&self.downloads);
         reset(&self.console_history);
         reset(&self.page_errors);
@@ -232,7 +254,7 @@ impl BrowserContext {
     }
 
     /// Returns the open page with this id, even if it is hidden.
-    pub(super) fn page_with_id(&self, id: &str) -> Option<BrowserPage> {
+    pub fn page_with_id(&self, id: &str) -> Option<BrowserPage> {
         [&self.pages, &self.hidden_pages]
             .into_iter()
             .find_map(|pages| lock(pages).iter().find(|page| page.id() == id).cloned())
@@ -263,27 +285,30 @@ impl BrowserContext {
         Arc::clone(lock(&self.workers).get_or_insert_with(|| ContextWorkers::new(self)))
     }
 
-    /// Adds an event to the log, and wakes whatever waits for events. `page_id` is the id of the
-    /// page in which the event happened, if there is such a page.
+    /// Passes an event to its listeners, adds it to the log, and wakes whatever waits for events.
+    /// `page_id` is the id of the page in which the event happened, if there is such a page.
     pub(super) fn log_event(&self, page_id: Option<&str>, event: ContextEvent) {
         let request = match &event {
             ContextEvent::Request(request) => Some(Arc::clone(request)),
             _ => None,
         };
-        self.events().add(page_id, event, request.as_ref());
+        let listeners = self.listeners().for_event_in(page_id);
+        for listener in listeners {
+            listener(&event);
+        }
+        if !matches!(event, ContextEvent::StateChanged) {
+            self.events().add(page_id, event, request.as_ref());
+        }
         match page_id.and_then(|id| self.page_with_id(id)) {
             Some(page) => page.changes().notify(),
             None => self.changes.notify(),
         }
     }
 
-    /// Returns the requests that are still in the event log, oldest first.
+    /// Returns the latest requests of the pages and workers, followed by the test's own.
     pub fn requests(&self) -> Vec<Arc<NetworkRequest>> {
-        let request_of = |event: &ContextEvent| match event {
-            ContextEvent::Request(request) => Some(Arc::clone(request)),
-            _ => None,
-        };
-        self.events().all().filter_map(request_of).collect()
+        let history = self.history();
+        history.requests.kept(None).chain(history.own_requests.kept(None)).cloned().collect()
     }
 
     /// Returns the latest console messages of all pages and shared workers, oldest first.
@@ -357,6 +382,14 @@ impl BrowserContext {
         lock(&self.events)
     }
 
+    pub fn history(&self) -> MutexGuard<'_, History> {
+        lock(&self.history)
+    }
+
+    pub fn listeners(&self) -> MutexGuard<'_, Listeners<ContextEvent>> {
+        lock(&self.listeners)
+    }
+
     pub(super) fn downloads(&self) -> MutexGuard<'_, Downloads> {
         lock(&self.downloads)
     }
@@ -412,6 +445,7 @@ impl BrowserPage {
             console: Mutex::default(),
             request_index: Mutex::default(),
             interception: Mutex::default(),
+            session_storage_scripts: Mutex::default(),
             is_input_locked: AtomicBool::new(false),
         }))
     }
@@ -549,6 +583,10 @@ impl BrowserPage {
 
     pub(super) fn rules(&self) -> MutexGuard<'_, Rules> {
         lock(&self.0.rules)
+    }
+
+    pub(super) fn session_storage_scripts(&self) -> MutexGuard<'_, Vec<(String, String)>> {
+        lock(&self.0.session_storage_scripts)
     }
 
     pub(super) fn devices(&self) -> MutexGuard<'_, InputDevices> {

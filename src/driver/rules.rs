@@ -10,7 +10,7 @@ use super::network::paused::RouteRule;
 use super::page::dialogs::DialogHandler;
 use super::page::exposed::ExposedFunction;
 use crate::config::ViewportSize;
-use crate::protocol::{Headers, MediaRule, Rule};
+use crate::protocol::{Headers, MediaRule, NetworkConditions, Rule};
 
 /// The rules of one page, or of one context. A page follows its context's rules as well as its own.
 ///
@@ -39,14 +39,24 @@ pub(super) struct DisplayOverrides {
     pub media: Option<MediaRule>,
 }
 
+/// An origin, and the names and values in its local storage or its session storage.
+pub(crate) type OriginStorage = (String, Vec<(String, String)>);
+
 /// The rules that can only be set for a whole context.
 #[derive(Default)]
 pub(super) struct ContextOverrides {
-    pub is_offline: bool,
+    pub network: NetworkConditions,
     /// The latitude and the longitude.
     pub geolocation: Option<[f64; 2]>,
-    /// The user name and the password for HTTP authentication.
+    /// The user name and the password for HTTP authentication at the app's origins.
     pub http_credentials: Option<(String, String)>,
+    /// The user name and the password for single origins, which need not be the app's.
+    pub credentials_by_origin: HashMap<String, (String, String)>,
+    /// The HTTP client that has the client certificate for an origin.
+    #[cfg(feature = "request")]
+    pub clients_by_origin: HashMap<String, reqwest::Client>,
+    /// The session storage that each page starts with which the test opens.
+    pub session_storage: Vec<OriginStorage>,
 }
 
 impl Rules {

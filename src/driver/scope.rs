@@ -15,6 +15,7 @@ use super::page_and_context::{BrowserContext, BrowserPage};
 use super::rules::Rules;
 use super::{Attempt, Obstacle};
 use crate::error::ErrorKind;
+use crate::protocol::Reported;
 
 #[derive(Clone)]
 pub(crate) enum Scope {
@@ -84,6 +85,11 @@ impl Scope {
             Self::Page(page) => page.check_alive(),
             Self::Context(context) => context.check_alive(),
         }
+    }
+
+    /// Fails if the browser does not report all of `what` in this scope's context.
+    pub fn check_reports(&self, what: Reported) -> Attempt<()> {
+        Ok(self.context().in_browser().check_reports(what)?)
     }
 
     /// Returns a receiver that wakes whenever something happens in the scope from now on.

@@ -84,7 +84,7 @@ impl<'a> AbsenceLocator<'a> {
                     }
                 }
                 Query::Nth(_)
-                | Query::Last
+                | Query::NthFromEnd(_)
                 | Query::Has(_)
                 | Query::HasNot(_)
                 | Query::HasNotText(_)
@@ -127,7 +127,11 @@ impl<'a> AbsenceLocator<'a> {
                 });
                 Vec::from_iter(sources).join(", ")
             }
-            Query::Attribute(_, id) => attribute_css(test_id_attribute, id.text()?),
+            Query::Attribute(_, id) => {
+                let id = id.text()?;
+                Vec::from_iter(test_id_attribute.split(',').map(|name| attribute_css(name, id)))
+                    .join(", ")
+            }
             _ => return None,
         };
         is_last.then_some((css, texts))

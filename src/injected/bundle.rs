@@ -24,6 +24,19 @@ pub(crate) const CLOCK_SCRIPT: &str = include_str!("js/standalone/clock.js");
 /// `call_with_argument`.
 pub(crate) const EXPOSE_SCRIPT: &str = include_str!("js/standalone/expose.js");
 
+/// A function that adds a route for WebSockets in the page's own world. Run it with
+/// `call_with_argument`.
+pub(crate) const WEB_SOCKET_SCRIPT: &str = include_str!("js/standalone/web-socket.js");
+
+/// A function that adds a `<script>`, a `<style>` or a `<link>` to the document.
+pub(crate) const ADD_TAG_SCRIPT: &str = include_str!("js/standalone/add-tag.js");
+
+/// A function that reads the local storage and the IndexedDB databases of its document's origin.
+pub(crate) const READ_STORAGE_SCRIPT: &str = include_str!("js/standalone/read-storage.js");
+
+/// A function that replaces what `READ_STORAGE_SCRIPT` reads.
+pub(crate) const WRITE_STORAGE_SCRIPT: &str = include_str!("js/standalone/write-storage.js");
+
 /// Embeds the files `js/NAME.js` as a slice of [`Module`]s.
 macro_rules! modules {
     ($($name:literal),* $(,)?) => {
@@ -79,6 +92,7 @@ const ISOLATED_WORLD_MODULES: &[Module] = modules![
     "dom/text",
     "locators/text-queries",
     "aria/roles",
+    "dom/image-maps",
     "dom/visibility",
     "dom/controls",
     "dom/overflow",

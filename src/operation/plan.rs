@@ -86,7 +86,9 @@ impl StepPlan {
     /// Whether the step is a single click or tap on an element. Only for such steps does memory
     /// store which requests the click makes the page send.
     pub fn is_click(&self) -> bool {
-        matches!(self.call.name.as_str(), "click" | "tap") && self.locator.is_some()
+        matches!(self.call.name.as_str(), "click" | "tap")
+            && self.locator.is_some()
+            && !self.operation_options.is_trial
     }
 
     /// Whether the whole locator is one `page.find("…")`, which describes its element in words.

@@ -12,8 +12,8 @@ mod launch;
 mod local;
 
 pub use cdp::browser::{PINNED_VERSION, PinnedBrowser};
-pub use interface::MouseButton;
 pub(crate) use interface::*;
+pub use interface::{AbortReason, MouseButton, NetworkThrottle, WebSocketMessage};
 pub(crate) use launch::{launch, launcher_for, usable_program};
 pub(crate) use local::{BrowserError, Launcher, has_display, launch_local};
 // With these, the pool starts a browser that outlives this process, or takes such a browser over.

@@ -13,6 +13,9 @@ pub(crate) struct Faults {
     reports: Mutex<Vec<String>>,
     /// For each assertion that has failed: whether the test has read its error, and its report.
     failed_assertions: Mutex<Vec<(ReadFlag, String)>>,
+    /// For each request of the test's own that got an error status: whether the test has looked at
+    /// the response, and the fault to add if it never does.
+    error_responses: Mutex<Vec<(ReadFlag, String)>>,
 }
 
 impl Faults {
@@ -36,6 +39,24 @@ impl Faults {
         let failed = &mut *lock(&self.failed_assertions);
         failed.retain(|(known, _)| !known.is_set() && !known.is_of_same_error(&flag));
         failed.push((flag, report));
+    }
+
+    /// Returns a flag to set when the test looks at a response with an error status. If it never
+    /// does, `report` becomes a fault.
+    pub fn watch_error_response(&self, report: String) -> ReadFlag {
+        let flag = ReadFlag::default();
+        let responses = &mut *lock(&self.error_responses);
+        responses.retain(|(known, _)| !known.is_set());
+        responses.push((flag.clone(), report));
+        flag
+    }
+
+    /// Adds a fault for each response with an error status that the test has not looked at.
+    pub fn add_unread_responses(&self) {
+        let responses = std::mem::take(&mut *lock(&self.error_responses));
+        for (_, report) in responses.into_iter().filter(|(flag, _)| !flag.is_set()) {
+            self.add(report);
+        }
     }
 
     /// Adds a fault for each failed assertion whose error was never read, as happens when a helper

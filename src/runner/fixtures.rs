@@ -1,6 +1,6 @@
 //! Fixtures, which are the values that a test takes as arguments. This file has the [`Fixture`]
 //! trait, the store that sets each fixture up once for a test, and the built-in fixtures:
-//! `Browser`, `Context` and `Page`.
+//! `Browser`, `Context`, `Page` and `ApiRequestContext`.
 
 use std::any::{Any, TypeId, type_name};
 use std::cell::RefCell;
@@ -153,6 +153,14 @@ impl Fixture for Context {
     async fn set_up(fixtures: &Fixtures) -> Result<Self> {
         let test_state = &fixtures.store.test_state;
         Self::open(test_state, Arc::clone(&test_state.settings), None).await
+    }
+}
+
+/// A test that takes an `ApiRequestContext` gets the client of its [`Context`], and needs no page.
+#[cfg(feature = "request")]
+impl Fixture for crate::api::ApiRequestContext {
+    async fn set_up(fixtures: &Fixtures) -> Result<Self> {
+        Ok(fixtures.get::<Context>().await?.request())
     }
 }
 

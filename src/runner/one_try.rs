@@ -114,6 +114,9 @@ impl TryRunner<'_> {
         let screenshot_line = verdict::take_last_screenshot(test, &ending).await;
         keep_window_open_after_failure(test, &ending).await;
         tear_down_fixtures(test, &fixtures).await;
+        for context in test.contexts() {
+            test.finish_recordings(&context, ending.is_ok()).await;
+        }
         // More tasks may have panicked during the teardown.
         self.task_panics.add_as_faults(test);
 

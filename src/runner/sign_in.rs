@@ -1,5 +1,5 @@
 //! `sign_in_once`, which signs a user in once for all the tests of a run. The first test that asks
-//! for the user does the sign-in, and saves the cookies and local storage to a file in the run's
+//! for the user does the sign-in, and saves the cookies and storage to a file in the run's
 //! temporary folder. The other tests load that file.
 //!
 //! A run is one execution of a test binary under `cargo test`, or one execution of nextest. On
@@ -28,7 +28,7 @@ pub const SIGN_IN_CRATE: &str = "sign_in_once";
 macro_rules! define_sign_in_once {
     ($($owner:ty),*) => {$(
         impl $owner {
-            /// Gives this context the cookies and local storage of the user `name`.
+            /// Gives this context the cookies and storage of the user `name`.
             ///
             /// The first test of a run that asks for this name, with the same `base_url`, runs
             /// `sign_in` in a separate context. Tests in other threads and nextest processes wait
@@ -76,7 +76,7 @@ macro_rules! define_sign_in_once {
 
 define_sign_in_once!(Page, Context);
 
-/// Returns the cookies and local storage of the user `name`. Runs `sign_in` unless a test of this
+/// Returns the cookies and storage of the user `name`. Runs `sign_in` unless a test of this
 /// run has saved them already. `scope` is the page or context that asks, and `site` is the call's
 /// place in the source.
 async fn load_or_sign_in(
@@ -143,8 +143,8 @@ impl<'a> SignInRun<'a> {
     }
 
     /// Decides whether the sign-in has passed, by the same rules as for a test. If it has, saves
-    /// the cookies and local storage in `result` to `file`, and returns them. Returns an error if
-    /// the sign-in has failed, or has left neither cookies nor local storage.
+    /// the cookies and storage in `result` to `file`, and returns them. Returns an error if
+    /// the sign-in has failed, or has left neither cookies nor storage.
     async fn finish(&self, result: Result<StorageState>, file: &Path) -> Result<StorageState> {
         let ending = BodyEnding::Returned(result.as_ref().map(drop).map_err(Error::to_string));
         let screenshot_line = verdict::take_last_screenshot(&self.state, &ending).await;
@@ -157,7 +157,7 @@ impl<'a> SignInRun<'a> {
         let storage = result?;
         if storage.is_empty() {
             let problem =
-                "it left no cookie and no local storage, and nothing else can be handed on";
+                "it left no cookie and nothing in storage, and nothing else can be handed on";
             return Err(self.error(ErrorKind::Usage, problem));
         }
         storage.save(file)?;

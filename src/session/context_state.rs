@@ -5,11 +5,13 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use futures_util::future::BoxFuture;
+
 use super::scope_state::ScopeState;
 use super::servers::TestServers;
 use crate::config::Settings;
 use crate::driver::{Attempt, BrowserContext, Obstacle, Scope};
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::injected::bundle;
 use crate::protocol::{Browser, BrowserError, ContextSetup};
 use crate::record::Record;
@@ -24,7 +26,12 @@ pub(crate) struct ContextState {
     pub settings: Arc<Settings>,
     /// `None` once the context is closed.
     scopes: Mutex<Option<ScopesByPageId>>,
+    recordings: Mutex<Vec<FinishRecording>>,
 }
+
+/// Writes a file with what a context has done, such as a HAR, just before the context closes. It is
+/// told whether the test has passed so far.
+pub(crate) type FinishRecording = Box<dyn FnOnce(bool) -> BoxFuture<'static, Result> + Send>;
 
 /// The key `None` stands for the context itself.
 type ScopesByPageId = HashMap<Option<String>, Arc<ScopeState>>;
@@ -38,7 +45,7 @@ pub(crate) async fn within_open_timeout<T>(work: impl Future<Output = Attempt<T>
 
 /// The `allowed_hosts` setting, with the hosts of `base_url` and of the app's own servers added.
 /// Returns `None`, which allows all hosts, if the setting is not set.
-fn allowed_hosts(settings: &Settings, servers: &TestServers) -> Option<Vec<String>> {
+pub(super) fn allowed_hosts(settings: &Settings, servers: &TestServers) -> Option<Vec<String>> {
     let mut hosts = settings.profile.allowed_hosts.clone()?;
     let web_servers = servers.web_servers.iter().map(|(_, url)| url);
     for url in settings.base_url.iter().chain(servers.in_process()).chain(web_servers) {
@@ -50,16 +57,23 @@ fn allowed_hosts(settings: &Settings, servers: &TestServers) -> Option<Vec<Strin
 }
 
 impl ContextState {
-    /// Creates a context in the browser. It has no pages and no rules yet. If the settings
-    /// have `http_credentials`, their password is first marked as a secret, to be masked in output.
+    /// Creates a context in the browser. It has no pages and no rules yet. The passwords
+    /// in the settings are first marked as secrets, to be masked in output.
     pub(super) async fn open(
         browser: Arc<dyn Browser>,
         settings: Arc<Settings>,
         record: &Arc<Record>,
         servers: &TestServers,
     ) -> Result<Self> {
-        if let Some((_, password)) = &settings.profile.http_credentials {
+        let profile = &settings.profile;
+        let for_proxy = profile.proxy.iter().flat_map(|proxy| &proxy.credentials);
+        for (_, password) in profile.http_credentials.iter().chain(for_proxy) {
             record.add_secret(&Secret::new(password));
+        }
+        if profile.proxy.is_some() && profile.allowed_hosts.is_some() {
+            let problem = "`proxy` and `allowed_hosts` cannot be used together, since `allowed_hosts` \
+                           works through a proxy of its own; restrict the hosts in your proxy";
+            return Err(Error::new(ErrorKind::Settings, problem));
         }
         let opening = browser.open_context(ContextSetup {
             settings: Arc::clone(&settings),
@@ -71,7 +85,20 @@ impl ContextState {
         let app_origins = Arc::clone(&servers.app_origins);
         let driver =
             BrowserContext::new(in_browser, Arc::clone(&settings), Arc::clone(record), app_origins);
-        Ok(Self { driver, settings, scopes: Mutex::new(Some(HashMap::new())) })
+        Ok(Self {
+            driver,
+            settings,
+            scopes: Mutex::new(Some(HashMap::new())),
+            recordings: Mutex::default(),
+        })
+    }
+
+    pub fn add_recording(&self, finish: FinishRecording) {
+        lock(&self.recordings).push(finish);
+    }
+
+    pub(super) fn take_recordings(&self) -> Vec<FinishRecording> {
+        std::mem::take(&mut lock(&self.recordings))
     }
 
     /// Applies the settings that a test can change later, such as headers and permissions.
@@ -79,7 +106,7 @@ impl ContextState {
         within_open_timeout(self.driver.declare_all_rules()).await?;
         let permissions = &self.settings.profile.permissions;
         if !permissions.is_empty() {
-            within_open_timeout(self.driver.grant_permissions(permissions)).await?;
+            within_open_timeout(self.driver.grant_permissions(permissions, None)).await?;
         }
         Ok(())
     }
@@ -105,6 +132,7 @@ impl ContextState {
     /// Drops the state of the pages and of the context itself, and with it the handlers that the
     /// test has registered on them.
     pub(super) fn drop_scope_states(&self) {
+        drop(self.take_recordings());
         let scopes = lock(&self.scopes).take();
         for state in scopes.iter().flat_map(HashMap::values) {
             state.drop_handlers();

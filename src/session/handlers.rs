@@ -9,6 +9,7 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
 use futures_util::future::BoxFuture;
 
@@ -86,6 +87,10 @@ pub(crate) struct BackgroundHandlers {
     /// Each running handler holds a clone of this `Arc`, which is created when the first handler is
     /// registered.
     counter: OnceLock<Arc<()>>,
+    /// How many calls of listeners, such as those of `on_request`, have been spawned.
+    listeners_spawned: AtomicU64,
+    /// How many of those calls have run up to their first `await`.
+    listeners_started: AtomicU64,
 }
 
 impl BackgroundHandlers {
@@ -100,6 +105,24 @@ impl BackgroundHandlers {
     /// Counts one handler as running until the result is dropped.
     pub fn count_as_running(&self) -> impl Send + use<> {
         self.counter.get().cloned()
+    }
+
+    pub fn note_listener_spawned(&self) {
+        self.listeners_spawned.fetch_add(1, Ordering::SeqCst);
+    }
+
+    pub fn note_listener_started(&self) {
+        self.listeners_started.fetch_add(1, Ordering::SeqCst);
+    }
+
+    /// Lets the listeners run for the events so far, so that a test which collects events has them
+    /// when its step ends. The wait has a limit, since the test may be blocking their runtime.
+    pub async fn let_listeners_start(&self) {
+        let spawned = self.listeners_spawned.load(Ordering::SeqCst);
+        let limit = Instant::now() + Duration::from_secs(5);
+        while self.listeners_started.load(Ordering::SeqCst) < spawned && Instant::now() < limit {
+            tokio::task::yield_now().await;
+        }
     }
 
     pub fn is_any_running(&self) -> bool {

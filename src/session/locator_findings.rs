@@ -177,7 +177,8 @@ impl LocatorFindings {
     pub fn note_input(&mut self, scope: &Scope, target: &Target) {
         // A locator that picks by position means another element once its list has changed.
         let mut parts = target.selector.parts().iter();
-        let is_positional = parts.any(|part| matches!(part.query, Query::Nth(_) | Query::Last));
+        let is_positional =
+            parts.any(|part| matches!(part.query, Query::Nth(_) | Query::NthFromEnd(_)));
         let Some(written) = target.written.clone() else { return };
         if written.is_empty() || is_positional {
             return;

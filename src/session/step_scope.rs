@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use url::Url;
 
-use super::context_state::ContextState;
+use super::context_state::{self, ContextState};
 use super::handlers::Handler;
 use super::scope_state::ScopeState;
 use super::test_state::TestState;
@@ -89,6 +89,11 @@ impl StepScope {
     /// The URL against which relative URLs are resolved.
     pub fn base_url(&self) -> Option<Url> {
         self.settings().base_url.as_ref().or(self.test.servers.in_process()).cloned()
+    }
+
+    /// The only hosts that the context may reach, if its settings limit them.
+    pub fn allowed_hosts(&self) -> Option<Vec<String>> {
+        context_state::allowed_hosts(self.settings(), &self.test.servers)
     }
 
     /// Registers the handler to run when an AI model finds that a step on this page has failed for

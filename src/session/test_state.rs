@@ -190,6 +190,18 @@ impl TestState {
         self.contexts.opened_count.load(Ordering::Relaxed)
     }
 
+    /// Writes the files that a context has been recording, and adds a fault for each that cannot be
+    /// written. `has_passed` says whether the test's own code has passed so far.
+    pub async fn finish_recordings(&self, context: &ContextState, has_passed: bool) {
+        for finish in context.take_recordings() {
+            let has_no_fault =
+                self.record.faults.all().is_empty() && !self.has_unread_page_errors();
+            if let Err(error) = finish(has_passed && has_no_fault).await {
+                self.add_fault(error.to_string());
+            }
+        }
+    }
+
     /// Closes a context. First adds a fault for the uncaught page errors that the test has neither
     /// read nor expected, and keeps the credentials that the context has sent so that they stay
     /// masked. If the test may get a trace, also saves the context's console messages and requests.

@@ -13,7 +13,7 @@ use source_tree::{ModulePath, SourceTree, files_in};
 const LAYERS: &[&[&str]] = &[
     &["error", "naming", "panic", "sorting", "sync", "text_file"],
     &["process", "redact", "web"],
-    &["config", "dom", "image"],
+    &["config", "dom", "har", "image"],
     &["record"],
     &["ai", "heal", "memory", "server"],
     &["protocol"],

@@ -22,6 +22,7 @@ const WAYS_TO_WRITE: &[&str] = &[
 /// Before you add a file here, make sure that what it writes is masked or cannot hold a secret.
 const FILES_THAT_WRITE: &[&str] = &[
     // These mask what they write. `files.rs` has the functions that they write with.
+    "api/network/mocks/har_recording.rs",
     "memory/file.rs",
     "record/output/files.rs",
     "record/output/writer.rs",

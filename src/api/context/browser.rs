@@ -89,6 +89,10 @@ impl Browser {
         if self.test_state.info.is_standalone {
             test_end::await_last_work(&self.test_state).await;
             self.test_state.record.faults.add_unread_assertions();
+            self.test_state.record.faults.add_unread_responses();
+        }
+        for context in self.test_state.contexts() {
+            self.test_state.finish_recordings(&context, true).await;
         }
         self.test_state.close();
         let problems = self.test_state.record.problems_at_end();

@@ -17,15 +17,15 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use self::cookie::{add_cookies, read_cookies};
-use super::events::network_wait_methods;
+use super::events::methods::event_methods;
 use super::handlers::{handler_methods, register};
 use super::step::builder::StepBuilder;
+use super::step::options::StepOption;
 use super::{
-    Browser, Clock, Cookie, Dialog, Page, Request, Response, Route, Step, StorageState, Text,
-    UrlPattern, Wait,
+    Browser, Clock, Cookie, Dialog, Page, Route, Step, StorageState, Text, UrlPattern, Wait,
 };
 use crate::config::{Settings, Value, check_geolocation};
-use crate::driver;
+use crate::driver::{self, NetworkThrottle};
 use crate::error::{Error, ErrorKind, Result};
 use crate::operation::StepKind;
 use crate::session::{StepScope, TestState, within_open_timeout};
@@ -165,15 +165,17 @@ impl Context {
         })
     }
 
-    /// Reads the cookies and local storage, once the pages have received the responses to their
-    /// pending requests. [`StorageState`] has an example.
+    /// Reads the cookies, the local and session storage and the IndexedDB databases, once the pages have
+    /// received the responses to their pending requests. [`StorageState`] has an example.
     #[track_caller]
     pub fn storage_state(&self) -> Step<StorageState> {
         self.step_builder("storage_state", StepKind::Count)
-            .step_with((), |attempt, ()| Box::pin(StorageState::read_from(attempt.scope.context())))
+            .step_with(Arc::clone(&self.scope), |attempt, scope| {
+                Box::pin(StorageState::read_from(scope, &attempt.target.options))
+            })
     }
 
-    /// Replaces the cookies and local storage.
+    /// Replaces the cookies, the local and session storage, and what the IndexedDB databases hold.
     ///
     /// ```no_run
     /// # use mendwright::{prelude::*, StorageState};
@@ -215,8 +217,68 @@ impl Context {
         })
     }
 
+    /// Slows down the requests of all pages. `NetworkThrottle::default()` ends that. Timeouts stay as
+    /// they are.
+    ///
+    /// ```no_run
+    /// # use mendwright::{prelude::*, NetworkThrottle};
+    /// # async fn example(context: mendwright::Context) -> Result {
+    /// context.throttle_network(NetworkThrottle::SLOW_4G).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn throttle_network(&self, throttle: NetworkThrottle) -> Step {
+        let builder = self.step_builder("throttle_network", StepKind::Wait);
+        if [throttle.download_kbps, throttle.upload_kbps].contains(&Some(0)) {
+            return builder
+                .invalid_step("a speed of 0 lets nothing through; use `set_offline`".to_owned());
+        }
+        builder.step_with(throttle, |attempt, throttle| {
+            Box::pin(attempt.scope.context().throttle_network(*throttle))
+        })
+    }
+
+    /// Presents a client certificate to one https origin, for the pages and for [`request`](Self::request).
+    /// The certificate and its key are PEM files, whose paths are relative to the package's folder.
+    /// This needs the feature `rustls` or `native-tls`.
+    ///
+    /// The test's process then sends the pages' requests to that origin in the browser's place, and
+    /// passes each response on once it is complete. So an endless response does not work, and nor do
+    /// WebSockets, `route.fetch()` and uploads of files from disk.
+    #[cfg(feature = "request")]
+    #[track_caller]
+    pub fn add_client_certificate(
+        &self,
+        origin: impl AsRef<str>,
+        certificate: impl AsRef<std::path::Path>,
+        key: impl AsRef<std::path::Path>,
+    ) -> Step {
+        let builder = StepBuilder::for_setup(&self.scope, "add_client_certificate");
+        let read = |path: &std::path::Path| {
+            let path = self.scope.test.info.package_dir.join(path);
+            crate::text_file::read(&path)
+                .map_err(|error| format!("{} cannot be read: {error}", path.display()))
+        };
+        let origin = crate::config::parse_origin(origin.as_ref());
+        match origin
+            .and_then(|origin| Ok((origin, read(certificate.as_ref())?, read(key.as_ref())?)))
+        {
+            Ok(given) => builder.step_with(given, |attempt, (origin, certificate, key)| {
+                let context = attempt.scope.context();
+                Box::pin(driver::http::add_client_certificate(
+                    context,
+                    origin,
+                    certificate.as_bytes(),
+                    key.as_bytes(),
+                ))
+            }),
+            Err(mistake) => builder.invalid_step(mistake),
+        }
+    }
+
     /// Sets the credentials for a server of the app that asks for HTTP authentication, such as
-    /// basic. Another origin does not get them, unless the `app_origins` setting lists it.
+    /// basic. Another origin does not get them, unless the `app_origins` setting lists it. With
+    /// [`origin`](Step::origin), only that origin gets them.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;
@@ -250,7 +312,8 @@ impl Context {
     }
 
     /// Grants these permissions to every site, besides those granted before, and denies all others.
-    /// The names are those of the web, such as `geolocation`, `camera` and `clipboard-read`.
+    /// The names are those of the web, such as `geolocation`, `camera` and `clipboard-read`. With
+    /// [`origin`](Step::origin), only that origin is granted them.
     ///
     /// Each context has a clipboard of its own, which is empty at first.
     ///
@@ -305,11 +368,15 @@ impl Context {
     #[track_caller]
     pub fn close(&self) -> Step {
         let was_closed = self.scope.driver.check_alive().is_err();
-        // The closure does nothing. The step exists only because a step lets the pages settle
-        // before it calls its closure.
-        let settled = self
-            .step_builder("close", StepKind::Wait)
-            .step_with((), |_, ()| Box::pin(std::future::ready(Ok(()))));
+        let settled = self.step_builder("close", StepKind::Wait).step_with(
+            Arc::clone(&self.scope),
+            |_, scope| {
+                Box::pin(async move {
+                    scope.test.finish_recordings(&scope.context, true).await;
+                    Ok(())
+                })
+            },
+        );
         let scope = Arc::clone(&self.scope);
         let settled = settled.after(Box::pin(async move {
             test_end::finish_context(&scope.test, &scope.context).await
@@ -345,20 +412,21 @@ impl Context {
     #[track_caller]
     fn set_http_credentials_step(&self, user: &str, password: Text) -> Step {
         let credentials = (user.to_owned(), password.into_string(self.scope.record()));
-        StepBuilder::for_setup(&self.scope, "set_http_credentials").step_with(
-            credentials,
-            |attempt, (user, password)| {
-                Box::pin(attempt.scope.context().set_http_credentials(user, password))
-            },
-        )
+        let builder = StepBuilder::for_setup(&self.scope, "set_http_credentials");
+        builder.accepting(&[StepOption::Origin]).step_with(credentials, |attempt, credentials| {
+            let origin = attempt.target.options.origin.as_deref();
+            Box::pin(attempt.scope.context().set_http_credentials(credentials.clone(), origin))
+        })
     }
 
     #[track_caller]
     fn grant_permissions_step(&self, permissions: Vec<String>) -> Step {
-        let builder = StepBuilder::for_setup(&self.scope, "grant_permissions");
+        let builder = StepBuilder::for_setup(&self.scope, "grant_permissions")
+            .accepting(&[StepOption::Origin]);
         match Value::List(permissions).permissions() {
             Ok(granted) => builder.step_with(granted, |attempt, granted| {
-                Box::pin(attempt.scope.context().grant_permissions(granted))
+                let origin = attempt.target.options.origin.as_deref();
+                Box::pin(attempt.scope.context().grant_permissions(granted, origin))
             }),
             Err(mistake) => builder.invalid_step(mistake),
         }
@@ -376,7 +444,7 @@ impl Context {
     }
 }
 
-network_wait_methods!(Context);
+event_methods!(Context);
 handler_methods!(Context);
 
 impl fmt::Debug for Context {

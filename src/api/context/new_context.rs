@@ -110,6 +110,17 @@ impl NewContext {
         self.list("allowed_hosts", to_strings(hosts))
     }
 
+    /// The proxy that all requests go through, such as `http://user:password@proxy.test:3128`.
+    pub fn proxy(self, address: impl Into<Text>) -> Self {
+        let address = address.into().into_string(&self.test_state.record);
+        self.text("proxy", &address)
+    }
+
+    /// The hosts that are reached without the proxy.
+    pub fn proxy_bypass(self, hosts: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        self.list("proxy_bypass", to_strings(hosts))
+    }
+
     /// More origins that belong to the app under test. Credentials, such as `http_credentials`, are
     /// sent only to the app's origins.
     pub fn app_origins(self, origins: impl IntoIterator<Item: AsRef<str>>) -> Self {

@@ -1,4 +1,4 @@
-//! [`StorageState`], a context's cookies and local storage, in the JSON that Playwright reads and
+//! [`StorageState`], a context's cookies and storage, in the JSON that Playwright reads and
 //! writes.
 
 use std::fmt;
@@ -10,13 +10,14 @@ use url::Url;
 
 use super::cookie::{add_cookies, read_cookies};
 use crate::api::Cookie;
-use crate::driver::{self, Attempt, BrowserContext, Obstacle};
+use crate::driver::context::{StoredData, session_storage};
+use crate::driver::{self, Attempt, BrowserContext, Obstacle, OperationOptions};
 use crate::error::{Error, ErrorKind, Result};
 use crate::record::write_private;
 use crate::session::StepScope;
 use crate::text_file;
 
-/// A context's cookies and local storage, which keep a user signed in. The state serialises as
+/// A context's cookies, local and session storage and IndexedDB databases, which keep a user signed in. The state serialises as
 /// Playwright's storage state does, so either tool reads the other's files.
 ///
 /// ```no_run
@@ -35,19 +36,21 @@ pub struct StorageState {
     origins: Vec<OriginState>,
 }
 
-/// What one origin has stored. Playwright may write IndexedDB data too, which `restore` refuses.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+/// What one origin has stored. Playwright does not write the session storage, and ignores it.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct OriginState {
     origin: String,
     #[serde(default)]
-    local_storage: Vec<LocalStorageEntry>,
+    local_storage: Vec<StorageItem>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    session_storage: Vec<StorageItem>,
     #[serde(default, rename = "indexedDB", skip_serializing_if = "Vec::is_empty")]
     indexed_db: Vec<Value>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-struct LocalStorageEntry {
+struct StorageItem {
     name: String,
     value: String,
 }
@@ -80,7 +83,9 @@ impl StorageState {
             )
         };
         let json = text_file::read(path).map_err(|error| failed(error.to_string()))?;
-        serde_json::from_str(&json).map_err(|error| failed(describe_json_error(&error)))
+        serde_json::from_str(&json).map_err(|error| {
+            failed(text_file::describe_json_error(&error, "as Playwright writes it"))
+        })
     }
 
     fn save_to(&self, path: &Path) -> Result {
@@ -128,51 +133,67 @@ impl StorageState {
         Ok(self)
     }
 
-    pub(crate) async fn read_from(context: &BrowserContext) -> Attempt<Self> {
-        let origin = |(origin, items): (String, Vec<(String, String)>)| OriginState {
-            origin,
-            local_storage: items
-                .into_iter()
-                .map(|(name, value)| LocalStorageEntry { name, value })
-                .collect(),
-            indexed_db: Vec::new(),
+    pub(crate) async fn read_from(scope: &StepScope, options: &OperationOptions) -> Attempt<Self> {
+        let context = scope.driver.context();
+        let in_sessions = match options.omits_session_storage {
+            true => Vec::new(),
+            false => session_storage::read(context).await?,
         };
-        let origins =
-            driver::context::local_storage(context).await?.into_iter().map(origin).collect();
+        let mut origins = Vec::new();
+        for data in
+            driver::context::stored_data(context, options.saves_indexed_db != Some(false)).await?
+        {
+            for problem in &data.unreadable_databases {
+                if options.saves_indexed_db == Some(true) {
+                    return Err(Obstacle::Fatal(ErrorKind::Script, problem.clone()));
+                }
+                scope.test.notice(&format!("the storage state leaves out {problem}"));
+            }
+            let in_session = in_sessions.iter().find(|(origin, _)| *origin == data.origin);
+            let stored = OriginState {
+                origin: data.origin,
+                local_storage: to_items(&data.local_storage),
+                session_storage: in_session.map(|(_, pairs)| to_items(pairs)).unwrap_or_default(),
+                indexed_db: data.databases,
+            };
+            if stored != (OriginState { origin: stored.origin.clone(), ..OriginState::default() }) {
+                origins.push(stored);
+            }
+        }
         Ok(Self { cookies: read_cookies(context).await?, origins })
     }
 
-    /// Replaces the cookies and local storage of `context` with those of this state.
+    /// Replaces the cookies and the storage of `context` with those of this state.
     pub(crate) async fn restore(&self, context: &BrowserContext) -> Attempt<()> {
-        let stored = |origin: &OriginState| {
-            let url =
-                Url::parse(&origin.origin).ok().filter(|url| url.scheme().starts_with("http"));
-            let url = url.ok_or_else(|| {
-                Obstacle::mistake(format!("{:?} is not an origin", origin.origin))
-            })?;
-            if !origin.indexed_db.is_empty() {
-                return Err(Obstacle::mistake(
-                    "the storage state holds IndexedDB data, which cannot be restored",
-                ));
+        let (mut stored, mut in_sessions) = (Vec::new(), Vec::new());
+        for saved in &self.origins {
+            let url = Url::parse(&saved.origin).ok().filter(|url| url.scheme().starts_with("http"));
+            let url = url
+                .ok_or_else(|| Obstacle::mistake(format!("{:?} is not an origin", saved.origin)))?;
+            let origin = url.origin().ascii_serialization();
+            if !saved.session_storage.is_empty() {
+                in_sessions.push((origin.clone(), to_pairs(&saved.session_storage)));
             }
-            let items =
-                origin.local_storage.iter().map(|item| (item.name.clone(), item.value.clone()));
-            Ok((url.origin().ascii_serialization(), items.collect()))
-        };
-        let stored: Vec<_> = self.origins.iter().map(stored).collect::<Attempt<_>>()?;
+            stored.push(StoredData {
+                origin,
+                local_storage: to_pairs(&saved.local_storage),
+                databases: saved.indexed_db.clone(),
+                ..StoredData::default()
+            });
+        }
         driver::context::clear_cookies(context).await?;
         add_cookies(context, &self.cookies).await?;
-        driver::context::set_local_storage(context, &stored).await
+        driver::context::set_stored_data(context, &stored).await?;
+        session_storage::restore(context, &in_sessions).await
     }
 }
 
-/// Returns serde's message without the value that it may quote, which could be a session token.
-fn describe_json_error(error: &serde_json::Error) -> String {
-    let message = error.to_string();
-    match message.rsplit_once(", expected ").filter(|_| error.is_data()) {
-        Some((_, wanted)) => format!("it is not as Playwright writes it: expected {wanted}"),
-        None => message,
-    }
+fn to_items(pairs: &[(String, String)]) -> Vec<StorageItem> {
+    pairs.iter().cloned().map(|(name, value)| StorageItem { name, value }).collect()
+}
+
+fn to_pairs(items: &[StorageItem]) -> Vec<(String, String)> {
+    items.iter().cloned().map(|item| (item.name, item.value)).collect()
 }
 
 impl fmt::Debug for StorageState {

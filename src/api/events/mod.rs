@@ -1,21 +1,29 @@
-//! [`Wait`], the step that waits for an event such as a response or a popup. A wait listens from
+//! The events of pages and contexts: waiting for one, listening to all, and listing past ones.
+//!
+//! This file has [`Wait`], the step that waits for an event such as a response or a popup. A wait listens from
 //! the moment that it is built, so it cannot miss an event that an action causes before the wait is
 //! awaited.
 //!
 //! A step is one awaited call of a test, such as a click or an assertion. An action is a step that
 //! acts on the page.
 
-mod listener;
+pub(super) mod console;
+pub(super) mod convert;
+pub(super) mod listening;
+pub(super) mod lists;
+pub(super) mod methods;
+mod search;
+pub(super) mod socket;
+pub(super) mod worker;
 
 use std::pin::Pin;
 use std::sync::Arc;
 
-use self::listener::{EventCollector, EventListener};
-use super::network::http::ResponseBody;
+use self::search::{EventCollector, EventSearch};
 use super::step::builder::StepBuilder;
 use super::step::options::step_options;
-use super::{Page, Request, Response, UrlPattern};
-use crate::driver::{ContextEvent, NetworkRequest};
+use super::{Page, UrlPattern};
+use crate::driver::{ContextEvent, Reported};
 use crate::error::Result;
 use crate::session::StepScope;
 
@@ -37,15 +45,17 @@ use crate::session::StepScope;
 #[must_use = "a step does nothing until it is awaited: add `.await?`"]
 pub struct Wait<T> {
     builder: StepBuilder,
-    listener: EventListener,
+    search: EventSearch,
     convert: ConvertEvent<T>,
     conditions: Vec<EventCondition<T>>,
+    /// Called with the value just before the test gets it.
+    on_found: fn(&T),
 }
 
 step_options!(Wait<T>);
 
 /// Turns an event into the value that the test gets. Returns `None` for an event of another kind.
-type ConvertEvent<T> = fn(&Arc<StepScope>, &ContextEvent) -> Option<T>;
+pub(crate) type ConvertEvent<T> = fn(&Arc<StepScope>, &ContextEvent) -> Option<T>;
 
 type EventCondition<T> = Box<dyn Fn(&T) -> bool + Send + Sync>;
 
@@ -59,39 +69,25 @@ impl<T> Wait<T> {
         url: Option<UrlPattern>,
         convert: ConvertEvent<T>,
     ) -> Self {
-        let (builder, listener) = EventListener::start(scope, what, url);
-        Self { builder, listener, convert, conditions: Vec::new() }
+        let (builder, search) = EventSearch::start(scope, what, url);
+        Self { builder, search, convert, conditions: Vec::new(), on_found: |_| {} }
+    }
+
+    pub(crate) fn on_found(self, on_found: fn(&T)) -> Self {
+        Self { on_found, ..self }
+    }
+
+    /// Makes the step fail if the browser does not report all events of this kind.
+    pub(crate) fn needing(mut self, reported: Reported) -> Self {
+        self.search.needs = Some(reported);
+        self
     }
 
     /// Skips the events for which `condition` does not hold.
     pub fn matching(mut self, condition: impl Fn(&T) -> bool + Send + Sync + 'static) -> Self {
         self.conditions.push(Box::new(condition));
-        self.listener.description.push_str(" that meets the condition");
+        self.search.description.push_str(" that meets the condition");
         self
-    }
-}
-
-impl Wait<Request> {
-    #[track_caller]
-    pub(crate) fn for_request(scope: &Arc<StepScope>, url: UrlPattern) -> Self {
-        Self::new(scope, "request", Some(url), |scope, event| {
-            let ContextEvent::Request(exchange) = event else { return None };
-            Some(request_of(scope, exchange))
-        })
-    }
-}
-
-impl Wait<Response> {
-    #[track_caller]
-    pub(crate) fn for_response(scope: &Arc<StepScope>, url: UrlPattern) -> Self {
-        Self::new(scope, "response", Some(url), |scope, event| {
-            let ContextEvent::Response(exchange) = event else { return None };
-            Some(Response {
-                request: request_of(scope, exchange),
-                received: exchange.received.get()?.clone(),
-                body: ResponseBody::InBrowser(Arc::clone(exchange)),
-            })
-        })
     }
 }
 
@@ -105,25 +101,20 @@ impl Wait<Page> {
     }
 }
 
-fn request_of(scope: &StepScope, exchange: &Arc<NetworkRequest>) -> Request {
-    Request {
-        context_scope: scope.context_scope(),
-        sent: exchange.request(),
-        exchange: Some(Arc::clone(exchange)),
-    }
-}
-
 impl<T: Send + 'static> IntoFuture for Wait<T> {
     type Output = Result<T>;
     type IntoFuture = Pin<Box<dyn Future<Output = Result<T>> + Send>>;
 
     fn into_future(self) -> Self::IntoFuture {
-        let Self { builder, mut listener, convert, conditions } = self;
-        listener.includes_last_action = builder.follows_action();
+        let Self { builder, mut search, convert, conditions, on_found } = self;
+        search.includes_last_action = builder.follows_action();
         Box::pin(async move {
             let mut collector = TypedCollector { convert, conditions, found: None };
-            listener.run(builder, &mut collector).await?;
-            Ok(collector.found.expect("a step passes only once an attempt has worked"))
+            search.run(builder, &mut collector).await?;
+            Ok(collector
+                .found
+                .inspect(on_found)
+                .expect("a step passes only once an attempt has worked"))
         })
     }
 }
@@ -146,25 +137,3 @@ impl<T: Send> EventCollector for TypedCollector<T> {
         self.found.is_some()
     }
 }
-
-/// Adds the waits for network events to `Page` or `Context`. The file that uses this macro must
-/// import the types that the methods name.
-macro_rules! network_wait_methods {
-    ($owner:ty) => {
-        /// Waiting for network events.
-        impl $owner {
-            /// Waits for a request, from any frame. [`Request`] has an example.
-            #[track_caller]
-            pub fn wait_for_request(&self, url: impl Into<UrlPattern>) -> Wait<Request> {
-                Wait::for_request(&self.scope, url.into())
-            }
-
-            /// Waits for the start of a response, to any frame. [`Response`] has an example.
-            #[track_caller]
-            pub fn wait_for_response(&self, url: impl Into<UrlPattern>) -> Wait<Response> {
-                Wait::for_response(&self.scope, url.into())
-            }
-        }
-    };
-}
-pub(crate) use network_wait_methods;

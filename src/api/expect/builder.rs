@@ -13,7 +13,7 @@ use crate::api::{Step, UrlPattern};
 use crate::assertions::check::ExpectationCheck;
 use crate::assertions::expectation::Expectation;
 use crate::assertions::soft::defer_soft_failure;
-use crate::operation::StepKind;
+use crate::operation::{AnyOperation, StepKind};
 use crate::session::PassedAssertion;
 use crate::step::AppearanceCheck;
 
@@ -26,34 +26,41 @@ pub(crate) struct AssertionBuilder {
 
 impl AssertionBuilder {
     /// Builds the step that checks `expectation`.
-    pub fn check(self, expectation: Expectation) -> Step {
-        let Self { mut builder, is_negated, is_soft } = self;
-        expectation.fill_in_plan(&mut builder.plan, is_negated);
-        builder.plan.can_check_again = !builder.scope.test.info.is_standalone;
-        if matches!(expectation, Expectation::Text(..) | Expectation::Texts(..)) {
-            builder.accepted_options = &[StepOption::UseInnerText];
-        }
-        let mut check = ExpectationCheck {
+    pub fn check(mut self, expectation: Expectation) -> Step {
+        let builder = &mut self.builder;
+        expectation.fill_in_plan(&mut builder.plan, self.is_negated);
+        builder.accepted_options = match expectation {
+            Expectation::Text(..) | Expectation::Texts(..) => &[StepOption::UseInnerText],
+            Expectation::Css(..) => &[StepOption::Pseudo],
+            _ => &[],
+        };
+        let check = Box::new(ExpectationCheck {
             expectation: Arc::new(expectation),
-            is_negated,
+            is_negated: self.is_negated,
             has_element: builder.plan.locator.is_some(),
             record: Arc::clone(builder.scope.record()),
-        };
+        });
+        self.check_with(check)
+    }
+
+    /// Builds the step whose attempts `check` makes. The plan must already say what is expected.
+    pub fn check_with(self, mut check: Box<AnyOperation<'static>>) -> Step {
+        let Self { mut builder, is_soft, .. } = self;
+        builder.plan.can_check_again = !builder.scope.test.info.is_standalone;
         let step = Step::new(
             builder,
             Box::new(|builder| {
                 Box::pin(async move {
                     let scope = Arc::clone(&builder.scope);
                     let plan = builder.plan.clone();
-                    builder.run(&mut check).await?;
+                    builder.run(&mut *check).await?;
                     // A passed assertion is stored, so that the end of the test can check it again
                     // if it may have passed before the page had finished reacting. A question is
                     // not stored, since it cannot fail the test.
                     if !plan.is_question {
-                        scope.state.store_passed_assertion(PassedAssertion {
-                            plan,
-                            operation: Box::new(check),
-                        });
+                        scope
+                            .state
+                            .store_passed_assertion(PassedAssertion { plan, operation: check });
                     }
                     Ok(())
                 })
@@ -107,14 +114,14 @@ impl AssertionBuilder {
         apply_softness(step, is_soft)
     }
 
-    fn invalid_step(self, mistake: String) -> Step {
+    pub fn invalid_step(self, mistake: String) -> Step {
         apply_softness(self.builder.invalid_step(mistake), self.is_soft)
     }
 }
 
 /// Makes a soft assertion put off its failure until the end of the test (`defer_soft_failure` has
 /// the exceptions), and lets any other assertion accept `.holds()`.
-fn apply_softness(mut step: Step, is_soft: bool) -> Step {
+pub(super) fn apply_softness(mut step: Step, is_soft: bool) -> Step {
     step.builder.can_be_question = !is_soft;
     let test_state = Arc::clone(&step.builder.scope.test);
     step.map(Box::new(move |outcome| defer_soft_failure(&test_state, is_soft, outcome)))

@@ -1,20 +1,23 @@
 //! [`expect`], which starts an assertion. An assertion is checked again and again until it holds or
 //! its time is up.
 //!
-//! The `to_…` methods are in `on_locator.rs` and `on_page.rs`.
+//! The `to_…` methods are in `on_locator.rs`, `on_page.rs`, `on_response.rs` and `requested.rs`.
 
 pub(super) mod builder;
 mod on_locator;
 mod on_page;
+mod on_response;
 pub(super) mod poll;
+pub(super) mod requested;
 
 use self::builder::AssertionBuilder;
-use super::{Locator, Page, Pattern, Step};
+use super::{Context, Locator, Page, Pattern, Response, Step};
 use crate::assertions::expectation::Expectation;
 use crate::dom::Matcher;
 use crate::operation::StepKind;
 
-/// Starts an assertion about a [`Locator`] or a [`Page`], or a reference to either.
+/// Starts an assertion about a [`Locator`], a [`Page`], a [`Context`] or a [`Response`], or a
+/// reference to one.
 ///
 /// ```no_run
 /// # use mendwright::prelude::*;
@@ -28,11 +31,22 @@ pub fn expect<S: Expectable>(subject: S) -> Expect<S::Subject> {
     Expect { subject: subject.into_subject(), is_negated: false, is_soft: false }
 }
 
-/// The argument of [`expect`]: a [`Locator`] or a [`Page`], or a reference to either.
+/// The argument of [`expect`]: a [`Locator`], a [`Page`], a [`Context`] or a [`Response`], or a
+/// reference to one.
+#[diagnostic::on_unimplemented(
+    message = "`expect` cannot check a `{Self}`",
+    label = "not a `Locator`, a `Page`, a `Context` or a `Response`",
+    note = "compare a plain value with `assert_eq!(value, expected)`, or wait for it with `page.expect_poll(…)`"
+)]
 pub trait Expectable: sealed::IntoSubject {}
 
 /// Private, so that no other crate can implement [`Expectable`].
 mod sealed {
+    #[diagnostic::on_unimplemented(
+        message = "`expect` cannot check a `{Self}`",
+        label = "not a `Locator`, a `Page`, a `Context` or a `Response`",
+        note = "compare a plain value with `assert_eq!(value, expected)`, or wait for it with `page.expect_poll(…)`"
+    )]
     pub trait IntoSubject {
         type Subject;
         fn into_subject(self) -> Self::Subject;
@@ -54,6 +68,7 @@ macro_rules! expectable {
 }
 
 expectable!(Locator => Locator, &Locator => Locator, Page => Page, &Page => Page);
+expectable!(Context => Context, &Context => Context, Response => Response, &Response => Response);
 
 /// An assertion that has its subject, and still needs a `to_…` method.
 #[derive(Debug)]

@@ -3,6 +3,8 @@
 //! Each method returns a [`Step`], which checks the page repeatedly once it is awaited. A page has
 //! settled when its pending work, such as requests and timers, has ended.
 
+use serde::Serialize;
+
 use crate::api::Role;
 use crate::api::screenshot::screenshot_assertion_method;
 use crate::api::{Expect, Locator, Pattern, Step};
@@ -226,6 +228,27 @@ impl Expect<Locator> {
     pub fn to_have_css(self, property: impl AsRef<str>, value: impl Into<Pattern>) -> Step {
         let value = self.matcher(value.into());
         self.assert("to_have_css", Expectation::Css(property.as_ref().to_owned(), value))
+    }
+
+    /// The element's JavaScript property `name` equals `value` as JSON, once the page has settled. A
+    /// name with dots, such as `validity.valid`, leads to a nested property.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(page.locator("video")).to_have_js_property("paused", false).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn to_have_js_property(self, name: impl AsRef<str>, value: impl Serialize) -> Step {
+        let assertion = self.start("to_have_js_property");
+        match serde_json::to_value(value) {
+            Ok(value) => {
+                assertion.builder.scope.record().reject_formatted_secret(&value);
+                assertion.check(Expectation::JsProperty(name.as_ref().to_owned(), value))
+            }
+            Err(error) => assertion.invalid_step(format!("the value is not JSON: {error}")),
+        }
     }
 
     /// The element has this ARIA role.

@@ -5,6 +5,7 @@
 //! setting up. `task.rs` runs the closures concurrently with the test.
 
 pub(super) mod register;
+pub(super) mod returns;
 pub(super) mod task;
 
 /// Adds these methods to `Page` or `Context`. The file that uses this macro must import the items
@@ -31,12 +32,71 @@ macro_rules! handler_methods {
             /// # Ok(()) }
             /// ```
             #[track_caller]
-            pub fn route<H, F>(&self, url: impl Into<UrlPattern>, handler: H) -> Step
+            pub fn route<H, F, K>(&self, url: impl Into<UrlPattern>, handler: H) -> Step
             where
                 H: FnOnce(Route) -> F + Clone + Send + Sync + 'static,
-                F: IntoFuture<Output = Result, IntoFuture: Send>,
+                F: $crate::HandlerReturn<K>,
             {
                 register::add_route(&self.scope, url.into(), register::box_handler(handler))
+            }
+
+            /// Hands each later WebSocket for `url` to `handler`, which stands in for its server
+            /// through the [`WebSocketRoute`](crate::WebSocketRoute). The pattern may be written with
+            /// `ws://` or `http://`, or relative to `base_url`. The sockets of workers and of a
+            /// page's popups are not covered.
+            ///
+            /// ```no_run
+            /// # use mendwright::prelude::*;
+            /// # async fn example(page: Page) -> Result {
+            /// page.route_web_socket("**/chat", |socket| {
+            ///     socket.on_message(|socket, message| match message.as_text() {
+            ///         Some("ping") => socket.send("pong"),
+            ///         _ => socket.close_with(1003, "not understood"),
+            ///     });
+            ///     socket.send("welcome")
+            /// })
+            /// .await?;
+            /// # Ok(()) }
+            /// ```
+            #[track_caller]
+            pub fn route_web_socket<H, R, K>(&self, url: impl Into<UrlPattern>, handler: H) -> Step
+            where
+                H: FnOnce($crate::WebSocketRoute) -> R + Clone + Send + Sync + 'static,
+                R: $crate::ListenerReturn<K>,
+            {
+                let handler = register::box_listener(handler);
+                $crate::api::network::mocks::socket::add_route(&self.scope, url.into(), handler)
+            }
+
+            /// Answers requests from a HAR file, whose path is relative to the package's folder.
+            /// A request that the file has no answer for fails the test.
+            ///
+            /// ```no_run
+            /// # use mendwright::prelude::*;
+            /// # async fn example(page: Page) -> Result {
+            /// page.route_from_har("tests/weather.har").url("**/api/**").ignore_params(["now"]).await?;
+            /// # Ok(()) }
+            /// ```
+            #[track_caller]
+            pub fn route_from_har(
+                &self,
+                path: impl AsRef<std::path::Path>,
+            ) -> $crate::RouteFromHar {
+                $crate::RouteFromHar::new(&self.scope, path.as_ref())
+            }
+
+            /// Records the requests from now on, and writes them to a HAR file when the context is
+            /// closed or the test ends. The path is relative to the package's folder.
+            #[track_caller]
+            pub fn record_har(&self, path: impl AsRef<std::path::Path>) -> $crate::RecordHar {
+                $crate::RecordHar::new(&self.scope, path.as_ref())
+            }
+
+            /// Returns an HTTP client that shares the context's cookies, and has the extra headers
+            /// of this page or context.
+            #[cfg(feature = "request")]
+            pub fn request(&self) -> $crate::ApiRequestContext {
+                $crate::ApiRequestContext { scope: std::sync::Arc::clone(&self.scope) }
             }
 
             /// Removes the routes that were added with exactly this pattern. With a
@@ -123,10 +183,31 @@ macro_rules! handler_methods {
                 A: DeserializeOwned,
                 R: Serialize,
                 H: FnOnce(A) -> F + Clone + Send + Sync + 'static,
-                F: Future<Output = Result<R>> + Send,
+                F: IntoFuture<Output = Result<R>, IntoFuture: Send>,
+            {
+                let function = register::box_exposed_function(|_, arguments| function(arguments));
+                register::expose_function(&self.scope, "expose_function", name.as_ref(), function)
+            }
+
+            /// Like [`expose_function`](Self::expose_function), but `function` is first given the
+            /// page and the frame that have called it.
+            ///
+            /// ```no_run
+            /// # use mendwright::prelude::*;
+            /// # async fn example(page: Page) -> Result {
+            /// page.expose_binding("whereAmI", async |source, ()| Ok(source.frame_url().to_owned())).await?;
+            /// # Ok(()) }
+            /// ```
+            #[track_caller]
+            pub fn expose_binding<A, R, H, F>(&self, name: impl AsRef<str>, function: H) -> Step
+            where
+                A: DeserializeOwned,
+                R: Serialize,
+                H: FnOnce($crate::BindingSource, A) -> F + Clone + Send + Sync + 'static,
+                F: IntoFuture<Output = Result<R>, IntoFuture: Send>,
             {
                 let function = register::box_exposed_function(function);
-                register::expose_function(&self.scope, name.as_ref(), function)
+                register::expose_function(&self.scope, "expose_binding", name.as_ref(), function)
             }
 
             /// Lets `handler` answer every [`Dialog`] from now on, in place of any earlier handler.
@@ -141,10 +222,10 @@ macro_rules! handler_methods {
             /// # Ok(()) }
             /// ```
             #[track_caller]
-            pub fn on_dialog<H, F>(&self, handler: H)
+            pub fn on_dialog<H, F, K>(&self, handler: H)
             where
                 H: FnOnce(Dialog) -> F + Clone + Send + Sync + 'static,
-                F: Future<Output = Result> + Send,
+                F: $crate::HandlerReturn<K>,
             {
                 register::set_dialog_handler(&self.scope, register::box_handler(handler));
             }

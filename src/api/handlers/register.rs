@@ -20,7 +20,9 @@ use serde_json::Value;
 use super::task::HandlerTask;
 use crate::api::step::builder::StepBuilder;
 use crate::api::step::options::StepOption;
-use crate::api::{Dialog, Locator, Route, Step, Text, UrlPattern};
+use crate::api::{
+    BindingSource, Dialog, HandlerReturn, ListenerReturn, Locator, Route, Step, Text, UrlPattern,
+};
 use crate::config::check_header;
 use crate::driver::{
     Attempt, BrowserDialog, ExposedCall, Obstacle, PausedRequest, RouteRule, Scope,
@@ -32,36 +34,47 @@ use crate::session::{Handler, LocatorHandler, StepScope};
 pub(crate) type BoxedHandler<T> = Box<dyn Fn(T) -> BoxFuture<'static, Result> + Send + Sync>;
 
 /// A function of the test that the page can call, with JSON for its arguments and its result.
-type BoxedFunction = Box<dyn Fn(Vec<Value>) -> BoxFuture<'static, Result<Value>> + Send + Sync>;
+type BoxedFunction =
+    Box<dyn Fn(BindingSource, Vec<Value>) -> BoxFuture<'static, Result<Value>> + Send + Sync>;
 
 /// Boxes a handler. The test's closure is called only when the boxed handler's future is polled.
 /// That happens in a [`HandlerTask`], which can therefore catch the closure's panics.
-pub(crate) fn box_handler<T, H, F>(handler: H) -> BoxedHandler<T>
+pub(crate) fn box_handler<T, H, F, K>(handler: H) -> BoxedHandler<T>
 where
     T: Send + 'static,
     H: FnOnce(T) -> F + Clone + Send + Sync + 'static,
-    F: IntoFuture<Output = Result, IntoFuture: Send>,
+    F: HandlerReturn<K>,
 {
     Box::new(move |argument| {
         let handler = handler.clone();
         Box::pin(async move {
-            let running = handler(argument).into_future();
+            let running = handler(argument).finish();
             running.await
         })
     })
+}
+
+/// Like `box_handler`, for a listener.
+pub(crate) fn box_listener<T, H, R, K>(listener: H) -> BoxedHandler<T>
+where
+    T: Send + 'static,
+    H: FnOnce(T) -> R + Clone + Send + Sync + 'static,
+    R: ListenerReturn<K>,
+{
+    box_handler(move |argument| listener(argument).finish())
 }
 
 pub(crate) fn box_exposed_function<A, R, H, F>(function: H) -> BoxedFunction
 where
     A: DeserializeOwned,
     R: Serialize,
-    H: FnOnce(A) -> F + Clone + Send + Sync + 'static,
-    F: Future<Output = Result<R>> + Send,
+    H: FnOnce(BindingSource, A) -> F + Clone + Send + Sync + 'static,
+    F: IntoFuture<Output = Result<R>, IntoFuture: Send>,
 {
-    Box::new(move |arguments| {
+    Box::new(move |source, arguments| {
         let function = function.clone();
         Box::pin(async move {
-            let running = function(parse_arguments(&arguments)?);
+            let running = function(source, parse_arguments(&arguments)?).into_future();
             Ok(serde_json::to_value(running.await?)?)
         })
     })
@@ -92,11 +105,21 @@ pub(crate) fn add_route(
 ) -> Step {
     let builder =
         StepBuilder::for_setup(scope, "route").accepting(&[StepOption::Times, StepOption::Label]);
+    add_route_as(builder, url, handler)
+}
+
+/// Like `add_route`, for a step whose builder has been made already.
+pub(crate) fn add_route_as(
+    builder: StepBuilder,
+    url: UrlPattern,
+    handler: BoxedHandler<Route>,
+) -> Step {
+    let scope = &Arc::clone(&builder.scope);
     let pattern = match url.compile(scope) {
         Ok(pattern) => pattern,
         Err(mistake) => return builder.invalid_step(mistake),
     };
-    let task = HandlerTask::new(scope, "the route's handler");
+    let task = HandlerTask::at(scope, "the route's handler", builder.plan.call.site);
     let context_scope = scope.context_scope();
     let name = format!("for the route {url:?} at {}", builder.plan.call.site);
     let name_in_handler = name.clone();
@@ -113,6 +136,7 @@ pub(crate) fn add_route(
                 label: builder.plan.label.clone(),
                 pattern,
                 uses_left: allowed_uses(&builder),
+                replaces_network: false,
                 handler,
             });
             builder.scope.record().note_route_added(name);
@@ -167,17 +191,24 @@ async fn remove_matching_routes(
 }
 
 #[track_caller]
-pub(crate) fn expose_function(scope: &Arc<StepScope>, name: &str, function: BoxedFunction) -> Step {
+pub(crate) fn expose_function(
+    scope: &Arc<StepScope>,
+    step_name: &str,
+    name: &str,
+    function: BoxedFunction,
+) -> Step {
     let task = HandlerTask::new(scope, &format!("the function {name:?}, exposed"));
+    let context_scope = scope.context_scope();
     let on_call = move |call: ExposedCall| {
-        let running = function(call.arguments().to_vec());
+        let Some(source) = BindingSource::of(&context_scope, &call) else { return };
+        let running = function(source, call.arguments().to_vec());
         task.run(Box::pin(async move {
             let result = running.await;
             call.answer(result.as_ref().cloned().map_err(Error::to_string)).await;
             result.map(drop)
         }));
     };
-    StepBuilder::for_setup(scope, "expose_function").step_with(
+    StepBuilder::for_setup(scope, step_name).step_with(
         (name.to_owned(), Arc::new(on_call)),
         |attempt, (name, on_call)| {
             Box::pin(attempt.scope.expose_function(name, Arc::clone(on_call) as _))

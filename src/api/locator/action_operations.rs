@@ -53,6 +53,8 @@ pub(super) fn drag_and_drop(mut grab: StepBuilder, target: Locator) -> BoxFuture
     drop.plan.operation_options.position = grab.plan.operation_options.drop_position;
     drop.plan.operation_options.force = grab.plan.operation_options.force;
     drop.plan.operation_options.steps = grab.plan.operation_options.steps;
+    let is_trial = grab.plan.operation_options.is_trial;
+    drop.plan.operation_options.is_trial = is_trial;
     if let Some(mistake) = target.definition.selector.mistake() {
         grab.plan.mistake = Some(format!("in the target, {mistake}"));
     }
@@ -71,6 +73,7 @@ pub(super) fn drag_and_drop(mut grab: StepBuilder, target: Locator) -> BoxFuture
             })
             .await;
         if dropped.is_err()
+            && !is_trial
             && let Some(page) = target.scope.driver.as_page()
         {
             let _ = tokio::time::timeout(RELEASE_TIME, driver::input::abandon_drag(page)).await;
@@ -154,6 +157,10 @@ impl Operation for SetChecked {
     ) -> BoxFuture<'a, Attempt<()>> {
         Box::pin(async move {
             let page = scope.page()?;
+            if target.options.is_trial {
+                driver::element::is_checked(page, target).await?;
+                return driver::element::check_usable(page, target, true).await;
+            }
             // After the click, later attempts only watch: a second click would undo the first.
             if input_sent.last_sent_at().is_none() {
                 if driver::element::is_checked(page, target).await? == self.checked {

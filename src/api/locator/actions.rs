@@ -12,7 +12,7 @@ use crate::api::step::builder::StepBuilder;
 use crate::api::step::options::StepOption;
 use crate::api::{Files, Locator, SelectOption, Step, Text};
 use crate::config::ActionKind;
-use crate::driver::{self, Chord, Gesture};
+use crate::driver::{self, Chord, FingerMove, Gesture, ViewportPoint};
 use crate::heal::Purpose;
 use crate::operation::StepKind;
 
@@ -23,9 +23,11 @@ const CLICK_OPTIONS: &[StepOption] = &[
     StepOption::Position,
     StepOption::Force,
     StepOption::Steps,
+    StepOption::Delay,
+    StepOption::Trial,
 ];
 const POINTER_OPTIONS: &[StepOption] =
-    &[StepOption::Modifiers, StepOption::Position, StepOption::Force];
+    &[StepOption::Modifiers, StepOption::Position, StepOption::Force, StepOption::Trial];
 
 /// Actions.
 impl Locator {
@@ -58,6 +60,71 @@ impl Locator {
     #[track_caller]
     pub fn tap(&self) -> Step {
         self.gesture_step("tap", ActionKind::Click, Gesture::Tap)
+    }
+
+    /// Puts a finger on the element, draws it this many CSS pixels to the right and down, and lifts
+    /// it. The context needs `has_touch`, or a `device`.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.get_by_role(Role::Listitem).first().swipe(-200, 0).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn swipe(&self, right: impl Into<f64>, down: impl Into<f64>) -> Step {
+        let by = ViewportPoint { x: right.into(), y: down.into() };
+        let is_valid = by.x.is_finite() && by.y.is_finite();
+        self.finger_step(
+            "swipe",
+            is_valid.then_some(FingerMove::Swipe(by)),
+            "the distance is not a number",
+        )
+    }
+
+    /// Puts two fingers side by side on the element, and changes their distance by the factor
+    /// `scale`: above 1 to zoom in, and below 1 to zoom out. The context needs `has_touch`, or a
+    /// `device`.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.get_by_test_id("map").pinch(2.0).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn pinch(&self, scale: f64) -> Step {
+        let movement = (0.1..=10.0).contains(&scale).then_some(FingerMove::Pinch(scale));
+        self.finger_step("pinch", movement, "the scale of a pinch is from 0.1 to 10")
+    }
+
+    /// Selects all the text of a field or of any other element.
+    #[track_caller]
+    pub fn select_text(&self) -> Step {
+        self.action("select_text", ActionKind::Press, Purpose::Act).step_with((), |attempt, ()| {
+            Box::pin(async move {
+                driver::element::select_text(
+                    attempt.scope.page()?,
+                    attempt.target,
+                    attempt.input_sent,
+                )
+                .await
+            })
+        })
+    }
+
+    /// Marks the element on the screen, to help with debugging. The mark stays until another element
+    /// is marked or [`Page::hide_highlight`](crate::Page::hide_highlight) is called, and screenshots
+    /// show it. The page's DOM does not change.
+    #[track_caller]
+    pub fn highlight(&self) -> Step {
+        self.step_builder("highlight", StepKind::Wait).step_with((), |attempt, ()| {
+            Box::pin(async move {
+                driver::screenshot::show_highlight(attempt.scope.page()?, attempt.target)
+                    .await
+                    .map(drop)
+            })
+        })
     }
 
     /// Clicks a checkbox, radio button or switch unless it is checked, and waits until it is. A
@@ -262,10 +329,32 @@ impl Locator {
             .step(Box::new(action_operations::PointerGesture(gesture)))
     }
 
+    /// Without a `movement`, the step fails with `mistake`.
+    #[track_caller]
+    fn finger_step(&self, name: &str, movement: Option<FingerMove>, mistake: &str) -> Step {
+        let builder = self.action(name, ActionKind::Click, Purpose::Act).accepting(&[
+            StepOption::Position,
+            StepOption::Force,
+            StepOption::Steps,
+        ]);
+        let Some(movement) = movement else { return builder.invalid_step(mistake.to_owned()) };
+        builder.step_with(movement, |attempt, movement| {
+            Box::pin(async move {
+                driver::element::move_fingers(
+                    attempt.scope.page()?,
+                    attempt.target,
+                    *movement,
+                    attempt.input_sent,
+                )
+                .await
+            })
+        })
+    }
+
     #[track_caller]
     fn set_checked_step(&self, name: &str, checked: bool) -> Step {
         self.action(name, ActionKind::Check, Purpose::Act)
-            .accepting(&[StepOption::Position, StepOption::Force])
+            .accepting(&[StepOption::Position, StepOption::Force, StepOption::Trial])
             .step(Box::new(SetChecked { checked }))
     }
 
@@ -277,6 +366,7 @@ impl Locator {
             StepOption::TargetPosition,
             StepOption::Force,
             StepOption::Steps,
+            StepOption::Trial,
         ]);
         if !self.is_on_page_of(&target) {
             return builder.invalid_step("the target is on another page".to_owned());
@@ -334,12 +424,14 @@ impl Locator {
     #[track_caller]
     fn type_step(&self, text: Text) -> Step {
         self.action("press_sequentially", ActionKind::Press, Purpose::Act)
+            .accepting(&[StepOption::Delay])
             .step(Box::new(TextEntry::new(&self.scope, text, EntryMethod::KeyByKey)))
     }
 
     #[track_caller]
     fn press_step(&self, key: &str) -> Step {
-        let builder = self.action("press", ActionKind::Press, Purpose::Act);
+        let builder =
+            self.action("press", ActionKind::Press, Purpose::Act).accepting(&[StepOption::Delay]);
         match Chord::parse(key) {
             Ok(chord) => builder.step_with(chord, |attempt, chord| {
                 Box::pin(async move {

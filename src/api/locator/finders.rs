@@ -54,7 +54,7 @@ macro_rules! finders {
             }
 
             /// Finds elements by the whole value of their test id attribute. That attribute is
-            /// `data-testid`, unless the `test_id_attribute` setting names another.
+            /// `data-testid`, unless the `test_id_attribute` setting names others.
             #[track_caller]
             pub fn get_by_test_id(&self, id: impl Into<$crate::Pattern>) -> $crate::Locator {
                 self.root_locator().find_text(id.into(), $crate::dom::SelectorPart::test_id)

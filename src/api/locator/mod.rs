@@ -317,7 +317,7 @@ impl Locator {
     /// ```
     #[track_caller]
     pub fn last(&self) -> Self {
-        self.narrow(SelectorPart::new("last", "", Query::Last))
+        self.narrow(SelectorPart::new("last", "", Query::NthFromEnd(0)))
     }
 
     /// Keeps the match at `index`, counting from zero.
@@ -466,6 +466,15 @@ impl Locator {
         FrameLocator(
             self.with_selector(self.selector().then_frame(selector, Some(Location::caller()))),
         )
+    }
+
+    /// Returns the locator that searches within the frame element with this pin. `written` is how
+    /// messages show that step of the way.
+    pub(crate) fn enter_pinned_frame(&self, pin: u64, written: &str) -> Self {
+        let part =
+            |written: &str, query| SelectorPart { written: written.to_owned(), site: None, query };
+        let frame = self.selector().then(part(written, Query::Pinned(pin)));
+        self.with_selector(frame.then(part("", Query::EnterFrame)))
     }
 
     #[track_caller]

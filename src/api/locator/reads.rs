@@ -6,16 +6,21 @@
 //! requests and timers, that could still add the element.
 
 use std::panic::Location;
+use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
+use crate::api::evaluate::ScriptSubject;
 use crate::api::expect::builder::AssertionBuilder;
 use crate::api::screenshot::screenshot_method;
+use crate::api::step::builder::StepBuilder;
 use crate::api::{Evaluate, Locator, Step};
+use crate::assertions::aria;
 use crate::assertions::expectation::Expectation;
 use crate::driver::{self, Attempt, Obstacle, Visibility};
 use crate::heal::{Property, Purpose};
 use crate::operation::{AttemptContext, StepKind};
+use crate::session::evidence;
 
 /// Where an element is, in CSS pixels from the top left corner of the page's viewport.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -300,7 +305,43 @@ impl Locator {
         &self,
         script: impl AsRef<str>,
     ) -> Evaluate<T> {
-        Evaluate::new(&self.scope, Some(&self.definition), script.as_ref())
+        Evaluate::new(&self.scope, ScriptSubject::Element, Some(&self.definition), script.as_ref())
+    }
+
+    /// Like [`evaluate`](Self::evaluate), with an array of all matches as the function's first
+    /// argument. It first waits for the page's pending work, as [`count`](Self::count) does.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// let links = page.get_by_role(Role::Link);
+    /// let targets = links.evaluate_all::<Vec<String>>("all => all.map(link => link.href)").await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn evaluate_all<T: DeserializeOwned + Send + 'static>(
+        &self,
+        script: impl AsRef<str>,
+    ) -> Evaluate<T> {
+        Evaluate::new(
+            &self.scope,
+            ScriptSubject::AllElements,
+            Some(&self.definition),
+            script.as_ref(),
+        )
+    }
+
+    /// Reads the values of the chosen options of a `<select>`.
+    #[track_caller]
+    pub fn selected_values(&self) -> Step<Vec<String>> {
+        self.read("selected_values", Property::Value, "values", "")
+    }
+
+    /// Reads the element's accessibility tree, in the form that
+    /// [`to_match_aria_snapshot`](crate::Expect::to_match_aria_snapshot) takes. Secrets are masked.
+    #[track_caller]
+    pub fn aria_snapshot(&self) -> Step<String> {
+        aria_snapshot_step(self.step_builder("aria_snapshot", StepKind::Snapshot))
     }
 
     #[track_caller]
@@ -430,6 +471,19 @@ impl Locator {
         let builder = self.step_builder(method, expectation.step_kind(is_negated));
         AssertionBuilder { builder, is_negated, is_soft: false }.check(expectation)
     }
+}
+
+/// Builds the step that reads the accessibility tree of the builder's element, or of its page.
+pub(crate) fn aria_snapshot_step(builder: StepBuilder) -> Step<String> {
+    let data = (Arc::clone(&builder.scope), builder.plan.locator.is_some());
+    builder.step_with(data, |attempt, (scope, has_element)| {
+        Box::pin(async move {
+            let element = has_element.then_some(attempt.target);
+            let lines = driver::element::aria_tree(attempt.scope.page()?, element).await?;
+            evidence::learn_credentials(&scope.test).await;
+            Ok(aria::write_tree(lines, scope.record()))
+        })
+    })
 }
 
 /// Reads the text of every match: only what is drawn if `is_as_drawn`, or else hidden parts too.

@@ -5,14 +5,16 @@
 
 use std::fmt;
 use std::panic::Location;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant, SystemTime};
 
 use serde::de::DeserializeOwned;
 
-use crate::api::Step;
+use crate::api::page::frame;
 use crate::api::step::builder::StepBuilder;
-use crate::driver::{Attempt, Headers, NetworkRequest, Obstacle, RequestData, ResponseHead};
-use crate::error::{Error, ErrorKind, Result};
+use crate::api::{Frame, Step};
+use crate::driver::{self, Attempt, Headers, NetworkRequest, Obstacle, RequestData, ResponseHead};
+use crate::error::{Error, ErrorKind, ReadFlag, Result};
 use crate::operation::StepKind;
 use crate::redact::mask_all_url_values;
 use crate::session::StepScope;
@@ -36,9 +38,28 @@ const BODY_LOST: &str = "the browser no longer has the body; read it in a route'
 pub struct Request {
     pub(crate) context_scope: Arc<StepScope>,
     pub(crate) sent: Arc<RequestData>,
-    /// The request's progress on the network. `None` for a request that is paused for a handler of
-    /// `page.route(…)`.
-    pub(crate) exchange: Option<Arc<NetworkRequest>>,
+    pub(crate) source: RequestSource,
+}
+
+#[derive(Clone)]
+pub(crate) enum RequestSource {
+    Reported(Arc<NetworkRequest>),
+    /// The request was paused for a handler of `page.route(…)`. Holds the id under which the browser
+    /// reports it, which may happen only later.
+    Paused(String),
+}
+
+/// When a request went out, and when its response came. The times are those at which Mendwright was
+/// told, which may be some milliseconds after the browser knew.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RequestTiming {
+    /// When the page made the request.
+    pub start: SystemTime,
+    /// How long after `start` the response began, if it has.
+    pub response_start: Option<Duration>,
+    /// How long after `start` the request finished or failed, if it has.
+    pub response_end: Option<Duration>,
 }
 
 fn first_header<'a>(headers: &'a Headers, name: &str) -> Option<&'a str> {
@@ -47,11 +68,36 @@ fn first_header<'a>(headers: &'a Headers, name: &str) -> Option<&'a str> {
 }
 
 fn parse_json<T: DeserializeOwned>(body: &[u8]) -> Result<T, String> {
-    serde_json::from_slice(body)
+    serde_json::from_slice(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body))
         .map_err(|error| format!("the body is no {} in JSON: {error}", std::any::type_name::<T>()))
 }
 
 impl Request {
+    pub(crate) fn reported(scope: &StepScope, exchange: &Arc<NetworkRequest>) -> Self {
+        Self {
+            context_scope: scope.context_scope(),
+            sent: exchange.request(),
+            source: RequestSource::Reported(Arc::clone(exchange)),
+        }
+    }
+
+    /// Returns the request's progress on the network, once the browser has reported the request.
+    fn exchange(&self) -> Option<Arc<NetworkRequest>> {
+        match &self.source {
+            RequestSource::Reported(exchange) => Some(Arc::clone(exchange)),
+            RequestSource::Paused(id) => {
+                let latest = self.context_scope.driver.context().history().request_with_id(id);
+                let mut hops = std::iter::successors(latest, |hop| hop.redirected_from.clone());
+                hops.find(|hop| hop.sent.url == self.sent.url)
+            }
+        }
+    }
+
+    #[track_caller]
+    fn step_builder(&self, name: &str) -> StepBuilder {
+        StepBuilder::new(&self.context_scope, name, StepKind::Wait, None).observing_only()
+    }
+
     /// Returns the whole URL, without its fragment.
     pub fn url(&self) -> &str {
         &self.sent.url
@@ -66,6 +112,62 @@ impl Request {
     /// `fetch`, `xhr` and so on.
     pub fn resource_type(&self) -> &str {
         &self.sent.resource_type
+    }
+
+    /// Returns whether the request loads a document into the page or one of its frames.
+    pub fn is_navigation_request(&self) -> bool {
+        self.sent.resource_type == "document"
+    }
+
+    /// Returns the browser's name for the error, such as `net::ERR_CONNECTION_REFUSED`, if the request
+    /// has failed. A status such as 404 is no failure.
+    pub fn failure(&self) -> Option<String> {
+        Some(self.exchange()?.failure()?.name.clone())
+    }
+
+    /// Returns when the request went out, and how long its response has taken so far.
+    pub fn timing(&self) -> RequestTiming {
+        let exchange = self.exchange();
+        let began = exchange.as_ref().map_or_else(Instant::now, |exchange| exchange.began);
+        let after_start = |at: &OnceLock<Instant>| Some(*at.get()? - began);
+        RequestTiming {
+            start: SystemTime::now() - began.elapsed(),
+            response_start: exchange.as_ref().and_then(|it| after_start(&it.responded)),
+            response_end: exchange.as_ref().and_then(|it| after_start(&it.ended)),
+        }
+    }
+
+    /// Returns the request that the server has redirected to this one.
+    pub fn redirected_from(&self) -> Option<Self> {
+        Some(Self::reported(&self.context_scope, self.exchange()?.redirected_from.as_ref()?))
+    }
+
+    /// Returns the request that this one has been redirected to, once that has been sent.
+    pub fn redirected_to(&self) -> Option<Self> {
+        let next = self.exchange()?.redirected_to.get()?.upgrade()?;
+        Some(Self::reported(&self.context_scope, &next))
+    }
+
+    /// Waits for the start of the response, for at most `navigation_timeout`. Gives `None` if the
+    /// request has failed without one.
+    #[track_caller]
+    pub fn response(&self) -> Step<Option<Response>> {
+        let mut builder = self.step_builder("request.response");
+        builder.plan.options.timeout = Some(self.context_scope.settings().navigation_timeout);
+        builder.step_with(self.clone(), |_, request| {
+            let exchange = request.exchange().filter(|it| it.status().is_some() || it.has_ended());
+            let response = exchange.map(|it| Response::reported(&request.context_scope, &it));
+            let pending = || Obstacle::Pending(format!("{} has not been answered", request.url()));
+            Box::pin(std::future::ready(response.ok_or_else(pending)))
+        })
+    }
+
+    /// Gives the frame that has sent the request. Fails for a worker's request, and if the frame has
+    /// gone.
+    #[track_caller]
+    pub fn frame(&self) -> Step<Frame> {
+        let id = self.exchange().map(|exchange| exchange.frame.clone()).unwrap_or_default();
+        frame::with_id(self.step_builder("request.frame"), id)
     }
 
     /// Returns the first value of one of the [`headers`](Self::headers). `name` may be in any case.
@@ -98,10 +200,10 @@ impl Request {
     /// that a route has paused, the step gives the `known` headers.
     #[track_caller]
     fn headers_on_wire(&self, of_response: bool, known: &[(String, String)]) -> Step<Headers> {
-        let builder = StepBuilder::new(&self.context_scope, "all_headers", StepKind::Wait, None)
-            .observing_only();
-        builder.step_with(
-            (self.exchange.clone(), of_response, known.to_vec()),
+        let exchange =
+            self.exchange().filter(|_| matches!(self.source, RequestSource::Reported(_)));
+        self.step_builder("all_headers").step_with(
+            (exchange, of_response, known.to_vec()),
             |_, (exchange, of_response, known)| {
                 let all = exchange.as_ref().map_or_else(
                     || Ok(known.clone()),
@@ -148,7 +250,7 @@ impl fmt::Debug for Request {
     }
 }
 
-/// The response of a server or of a route.
+/// The response of a server or of a route, to a request of the page or of the test itself.
 ///
 /// ```no_run
 /// # use mendwright::{prelude::*, serde_json::Value};
@@ -165,6 +267,9 @@ pub struct Response {
     pub(crate) request: Request,
     pub(crate) received: ResponseHead,
     pub(crate) body: ResponseBody,
+    /// Set when the test looks at the status or the body. The test's own request fails the test if
+    /// it has an error status and this is never set.
+    pub(crate) was_read: ReadFlag,
 }
 
 /// Where a response's body is: still in the browser, or in memory, as after `route.fetch()`.
@@ -184,6 +289,29 @@ impl ResponseBody {
 }
 
 impl Response {
+    /// Returns the response to a request that the browser has reported, if it has one.
+    pub(crate) fn reported(scope: &StepScope, exchange: &Arc<NetworkRequest>) -> Option<Self> {
+        Some(Self {
+            request: Request::reported(scope, exchange),
+            received: exchange.received.get()?.clone(),
+            body: ResponseBody::InBrowser(Arc::clone(exchange)),
+            was_read: ReadFlag::default(),
+        })
+    }
+
+    /// Returns the response of the navigation that has just ended in the page of `scope`.
+    pub(crate) fn of_last_navigation(scope: &StepScope) -> Result<Self> {
+        let request = scope.driver.page().and_then(driver::page::request_of_last_navigation);
+        let response = Self::reported(scope, &request.map_err(Obstacle::into_error)?);
+        Ok(response.expect("that request has its response"))
+    }
+
+    /// Describes the response in one line, such as `404 Not Found for GET https://example.test/`.
+    pub(crate) fn summary(&self) -> String {
+        let status = format!("{} {}", self.received.status, self.received.status_text);
+        format!("{} for {} {}", status.trim_end(), self.request.method(), self.url())
+    }
+
     /// Returns the request that this is the response to.
     pub fn request(&self) -> &Request {
         &self.request
@@ -200,8 +328,9 @@ impl Response {
     /// came with a status such as 404, since an error page lacks everything. Once the test has read
     /// that status here, such an assertion may pass.
     pub fn status(&self) -> u16 {
-        if let Some(document) =
-            self.request.exchange.as_ref().and_then(|exchange| exchange.document_id())
+        self.was_read.set(true);
+        if let RequestSource::Reported(exchange) = &self.request.source
+            && let Some(document) = exchange.document_id()
         {
             self.request.context_scope.driver.accept_document(document);
         }
@@ -210,6 +339,7 @@ impl Response {
 
     /// Returns the words after the status, such as `Not Found`. HTTP/2 has none.
     pub fn status_text(&self) -> &str {
+        self.was_read.set(true);
         &self.received.status_text
     }
 
@@ -264,14 +394,20 @@ impl Response {
         name: &str,
         convert: fn(Vec<u8>) -> Result<T, String>,
     ) -> Step<T> {
-        let builder = StepBuilder::new(&self.request.context_scope, name, StepKind::Wait, None)
-            .observing_only();
-        builder.step_with((self.body.clone(), convert), |_, (body, convert)| {
-            Box::pin(async move {
-                convert(body.read().await?)
-                    .map_err(|problem| Obstacle::Fatal(ErrorKind::Other, problem))
-            })
-        })
+        self.was_read.set(true);
+        self.request.step_builder(name).step_with(
+            (self.clone(), convert),
+            |_, (response, convert)| {
+                Box::pin(async move {
+                    convert(response.body.read().await?).map_err(|problem| {
+                        Obstacle::Fatal(
+                            ErrorKind::Other,
+                            format!("{problem}; it came with {}", response.summary()),
+                        )
+                    })
+                })
+            },
+        )
     }
 }
 

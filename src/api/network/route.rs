@@ -11,18 +11,19 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::http::ResponseBody;
+use super::http::{RequestSource, ResponseBody};
+use super::mocks::stream::StartStream;
 use crate::api::handlers::task::HandlerTask;
 use crate::api::{Request, Response};
 use crate::config::check_header;
-use crate::driver::{Headers, Obstacle, PausedRequest, RequestBody, RequestData};
-use crate::error::{Error, ErrorKind, Result};
+use crate::driver::{AbortReason, Headers, Obstacle, PausedRequest, RequestBody, RequestData};
+use crate::error::{Error, ErrorKind, ReadFlag, Result};
 use crate::naming::media_type;
 use crate::session::StepScope;
 
 /// A request that waits for the handler of a [`route`](crate::Page::route).
 ///
-/// The handler must end in one of `fulfill`, `continue_`, `fallback` and `abort`. If it drops the
+/// The handler must end in one of `fulfill`, `stream`, `continue_`, `fallback` and `abort`. If it drops the
 /// route instead, the request is aborted and the test fails.
 pub struct Route {
     /// `None` once the request has been answered.
@@ -55,8 +56,8 @@ impl Route {
         context_scope: Arc<StepScope>,
         task: HandlerTask,
     ) -> Self {
-        let request =
-            Request { context_scope, sent: Arc::new(paused.sent.clone()), exchange: None };
+        let source = RequestSource::Paused(paused.request_id().to_owned());
+        let request = Request { context_scope, sent: Arc::new(paused.sent.clone()), source };
         Self { request, paused: Some(paused), task }
     }
 
@@ -123,12 +124,39 @@ impl Route {
     /// page.route("**/*.{png,jpg}", |route| route.abort()).await?;
     /// # Ok(()) }
     /// ```
-    pub async fn abort(mut self) -> Result {
-        if let Some(paused) = self.paused.take() {
-            // The page may have given the request up already.
-            let _ = paused.abort().await;
-        }
-        Ok(())
+    pub async fn abort(self) -> Result {
+        self.abort_with(AbortReason::Failed).await
+    }
+
+    /// Like [`abort`](Self::abort), with the error that the browser is to report.
+    ///
+    /// ```no_run
+    /// # use mendwright::{prelude::*, AbortReason};
+    /// # async fn example(page: Page) -> Result {
+    /// page.route("**/api/**", |route| route.abort_with(AbortReason::TimedOut)).await?;
+    /// # Ok(()) }
+    /// ```
+    pub async fn abort_with(mut self, reason: AbortReason) -> Result {
+        let Some(paused) = self.paused.take() else { return Ok(()) };
+        paused.abort(reason).await.map_err(|error| Obstacle::from(error).into_error())
+    }
+
+    /// Answers in the server's place, with a body that the test sends piece by piece. Awaiting the
+    /// result sends the status and the headers, and gives the [`ResponseStream`](crate::ResponseStream).
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.route("**/api/progress", async |route| {
+    ///     let stream = route.stream().await?;
+    ///     stream.send_event("50").await?;
+    ///     stream.send_named_event("done", "100").await
+    /// })
+    /// .await?;
+    /// # Ok(()) }
+    /// ```
+    pub fn stream(self) -> StartStream {
+        StartStream::new(self.fulfill())
     }
 
     /// Gets the server's own response, which the page does not see yet. A redirect is not followed.
@@ -162,6 +190,7 @@ impl Route {
             request: self.request.clone(),
             received,
             body: ResponseBody::Fetched(body.into()),
+            was_read: ReadFlag::default(),
         })
     }
 
@@ -173,7 +202,7 @@ impl Route {
     fn abort_for_mistake(mut self, problem: String) -> Error {
         if let Some(paused) = self.paused.take() {
             // The command is sent at once, and its reply is of no interest.
-            drop(paused.abort());
+            drop(paused.abort(AbortReason::Failed));
         }
         usage_error(problem)
     }
@@ -182,7 +211,7 @@ impl Route {
 impl Drop for Route {
     fn drop(&mut self) {
         if let Some(paused) = self.paused.take() {
-            drop(paused.abort());
+            drop(paused.abort(AbortReason::Failed));
             let request = &self.request;
             self.task.fail(&format!(
                 "left {} {} unanswered; end it with route.fulfill(), continue_(), fallback() or abort(), and await that",
@@ -289,12 +318,34 @@ impl Fulfill {
         }
     }
 
-    fn with_default_content_type(self, content_type: &str) -> Self {
+    pub(super) fn with_default_content_type(self, content_type: &str) -> Self {
         let has_type = self.headers.iter().any(|(name, _)| name == "content-type");
         if has_type { self } else { self.content_type(content_type) }
     }
 
-    fn note_mistake(self, outcome: Result<(), String>) -> Self {
+    /// Sets the whole answer. Its texts are not the test's, and may hold the mask of a secret.
+    pub(super) fn unchecked(self, status: u16, headers: Headers, body: Vec<u8>) -> Self {
+        Self { status, headers, body: ResponseBody::Fetched(body.into()), ..self }
+    }
+
+    pub(super) fn request(&self) -> &Request {
+        &self.route.request
+    }
+
+    /// Gives up the answer, for a caller that sends the body in another way. Returns the request
+    /// with the status and the headers. On a mistake, the request is aborted.
+    pub(super) fn into_head(self) -> Result<(PausedRequest, u16, Headers)> {
+        let Self { mut route, status, headers, mistake, .. } = self;
+        match (route.paused.take_if(|paused| mistake.is_none() && !paused.has_gone_out()), mistake)
+        {
+            (Some(paused), _) => Ok((paused, status, headers)),
+            (None, mistake) => Err(route.abort_for_mistake(mistake.unwrap_or_else(|| {
+                "a request that has been fetched cannot be streamed".to_owned()
+            }))),
+        }
+    }
+
+    pub(super) fn note_mistake(self, outcome: Result<(), String>) -> Self {
         Self { mistake: self.mistake.or(outcome.err()), ..self }
     }
 }

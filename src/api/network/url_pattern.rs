@@ -73,6 +73,10 @@ impl UrlPattern {
         Self(UrlPatternKind::Predicate(Arc::new(predicate), Location::caller()))
     }
 
+    pub(crate) fn glob(&self) -> Option<&str> {
+        if let UrlPatternKind::Glob(glob) = &self.0 { Some(glob) } else { None }
+    }
+
     /// Returns a key by which `unroute` finds the routes of this pattern. A predicate is identified
     /// by its address, so only its clones have the same key.
     pub(crate) fn identity(&self) -> String {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use crate::api::Step;
 use crate::api::step::builder::StepBuilder;
-use crate::driver::{BrowserDownload, Obstacle};
+use crate::driver::{self, BrowserDownload, Obstacle};
 use crate::error::ErrorKind;
 use crate::operation::StepKind;
 use crate::session::StepScope;
@@ -53,6 +53,40 @@ impl Download {
         self.copy_to(path.as_ref())
     }
 
+    /// Cancels the download, and waits until it has stopped. A download that has completed stays as it is.
+    #[track_caller]
+    pub fn cancel(&self) -> Step {
+        self.step_builder("download.cancel").step_with(
+            Arc::clone(&self.transfer),
+            |attempt, transfer| {
+                Box::pin(driver::context::cancel_download(attempt.scope.context(), transfer))
+            },
+        )
+    }
+
+    /// Waits until the download has ended. Gives `None` if it has completed, and else a message. The
+    /// browsers do not say whether such a download has failed or was cancelled.
+    #[track_caller]
+    pub fn failure(&self) -> Step<Option<String>> {
+        self.step_builder("download.failure").step_with(
+            Arc::clone(&self.transfer),
+            |_, transfer| {
+                let message = |has_succeeded: bool| {
+                    (!has_succeeded).then(|| "failed or cancelled".to_owned())
+                };
+                Box::pin(std::future::ready(transfer.has_succeeded().map(message)))
+            },
+        )
+    }
+
+    #[track_caller]
+    fn step_builder(&self, name: &str) -> StepBuilder {
+        let mut builder =
+            StepBuilder::new(&self.context_scope, name, StepKind::Wait, None).observing_only();
+        builder.plan.options.timeout = Some(self.context_scope.settings().navigation_timeout);
+        builder
+    }
+
     #[track_caller]
     fn copy_to(&self, path: &Path) -> Step {
         let to = self.context_scope.test.info.package_dir.join(path);
@@ -77,16 +111,16 @@ impl Download {
         name: &str,
         use_file: Box<dyn Fn(PathBuf) -> std::io::Result<T> + Send>,
     ) -> Step<T> {
-        let mut builder =
-            StepBuilder::new(&self.context_scope, name, StepKind::Wait, None).observing_only();
-        builder.plan.options.timeout = Some(self.context_scope.settings().navigation_timeout);
-        builder.step_with((Arc::clone(&self.transfer), use_file), |_, (transfer, use_file)| {
-            let failed =
-                |error: std::io::Error| Obstacle::Fatal(ErrorKind::Other, error.to_string());
-            Box::pin(std::future::ready(
-                transfer.path().and_then(|path| use_file(path).map_err(failed)),
-            ))
-        })
+        self.step_builder(name).step_with(
+            (Arc::clone(&self.transfer), use_file),
+            |_, (transfer, use_file)| {
+                let failed =
+                    |error: std::io::Error| Obstacle::Fatal(ErrorKind::Other, error.to_string());
+                Box::pin(std::future::ready(
+                    transfer.path().and_then(|path| use_file(path).map_err(failed)),
+                ))
+            },
+        )
     }
 }
 

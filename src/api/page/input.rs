@@ -1,4 +1,4 @@
-//! [`Keyboard`] and [`Mouse`], for input that is aimed at no element.
+//! [`Keyboard`], [`Mouse`] and [`Touchscreen`], for input that is aimed at no element.
 //!
 //! Each method returns a [`Step`], which sends the input when the test awaits it.
 
@@ -44,48 +44,93 @@ pub struct Keyboard(pub(crate) Page);
 #[derive(Clone, Debug)]
 pub struct Mouse(pub(crate) Page);
 
+/// Touches points of the viewport, in CSS pixels. Nothing checks what is there, so prefer
+/// [`Locator::tap`](crate::Locator::tap) and [`Locator::swipe`](crate::Locator::swipe).
+#[derive(Clone, Debug)]
+pub struct Touchscreen(pub(crate) Page);
+
+impl Touchscreen {
+    /// Touches a point, and lifts the finger again.
+    #[track_caller]
+    pub fn tap(&self, x: impl Into<f64>, y: impl Into<f64>) -> Step {
+        input_step(
+            &self.0,
+            "touchscreen.tap",
+            &[],
+            checked_point([x.into(), y.into()]).map(RawInput::Tap),
+        )
+    }
+
+    /// Draws a finger from one point to another.
+    #[track_caller]
+    pub fn swipe<N: Into<f64>>(&self, from: (N, N), to: (N, N)) -> Step {
+        let [from, to] = [from, to].map(|(x, y)| checked_point([x.into(), y.into()]));
+        let swipe = from.and_then(|from| Ok(RawInput::Swipe([from, to?])));
+        input_step(&self.0, "touchscreen.swipe", &[StepOption::Steps], swipe)
+    }
+}
+
+fn checked_point([x, y]: [f64; 2]) -> Result<ViewportPoint, String> {
+    match x.is_finite() && y.is_finite() {
+        true => Ok(ViewportPoint { x, y }),
+        false => Err("the point is not a number".to_owned()),
+    }
+}
+
 impl Keyboard {
     /// Presses and releases a key, or a combination such as `Control+A`. Keys are named as for
     /// [`Locator::press`](crate::Locator::press).
     #[track_caller]
     pub fn press(&self, key: impl AsRef<str>) -> Step {
-        self.send_key("keyboard.press", key.as_ref(), RawInput::Press)
+        self.send_key("keyboard.press", &[StepOption::Delay], key.as_ref(), RawInput::Press)
     }
 
     /// Holds a key down. A modifier applies to all later keys and clicks. A key that is already
     /// down repeats.
     #[track_caller]
     pub fn down(&self, key: impl AsRef<str>) -> Step {
-        self.send_key("keyboard.down", key.as_ref(), RawInput::Down)
+        self.send_key("keyboard.down", &[], key.as_ref(), RawInput::Down)
     }
 
     /// Releases a key.
     #[track_caller]
     pub fn up(&self, key: impl AsRef<str>) -> Step {
-        self.send_key("keyboard.up", key.as_ref(), RawInput::Up)
+        self.send_key("keyboard.up", &[], key.as_ref(), RawInput::Up)
     }
 
     /// Types key by key. A Shift that is held does not change the text.
     #[track_caller]
     pub fn type_text(&self, text: impl Into<Text>) -> Step {
-        self.send_text("keyboard.type_text", text.into(), RawInput::Type)
+        self.send_text("keyboard.type_text", &[StepOption::Delay], text.into(), RawInput::Type)
     }
 
     /// Enters text at once, without any key event.
     #[track_caller]
     pub fn insert_text(&self, text: impl Into<Text>) -> Step {
-        self.send_text("keyboard.insert_text", text.into(), RawInput::Insert)
+        self.send_text("keyboard.insert_text", &[], text.into(), RawInput::Insert)
     }
 
     #[track_caller]
-    fn send_key(&self, name: &str, key: &str, input: fn(Chord) -> RawInput) -> Step {
-        input_step(&self.0, name, &[], Chord::parse(key).map(input))
+    fn send_key(
+        &self,
+        name: &str,
+        options: &'static [StepOption],
+        key: &str,
+        input: fn(Chord) -> RawInput,
+    ) -> Step {
+        input_step(&self.0, name, options, Chord::parse(key).map(input))
     }
 
     #[track_caller]
-    fn send_text(&self, name: &str, text: Text, input: fn(String) -> RawInput) -> Step {
+    fn send_text(
+        &self,
+        name: &str,
+        options: &'static [StepOption],
+        text: Text,
+        input: fn(String) -> RawInput,
+    ) -> Step {
         let text = text.into_string(self.0.scope.record());
-        input_step(&self.0, name, &[], Ok(input(text)))
+        input_step(&self.0, name, options, Ok(input(text)))
     }
 }
 
@@ -101,17 +146,19 @@ impl Mouse {
     /// Moves to a point, and clicks there.
     #[track_caller]
     pub fn click(&self, x: impl Into<f64>, y: impl Into<f64>) -> Step {
-        self.send_at("mouse.click", BUTTON_OPTIONS, [x.into(), y.into()], |at| {
-            RawInput::Click(at, 1)
-        })
+        let options = &[StepOption::Button, StepOption::ClickCount, StepOption::Delay];
+        self.send_at("mouse.click", options, [x.into(), y.into()], |at| RawInput::Click(at, 1))
     }
 
     /// Moves to a point, and double-clicks there.
     #[track_caller]
     pub fn dblclick(&self, x: impl Into<f64>, y: impl Into<f64>) -> Step {
-        self.send_at("mouse.dblclick", &[StepOption::Button], [x.into(), y.into()], |at| {
-            RawInput::Click(at, 2)
-        })
+        self.send_at(
+            "mouse.dblclick",
+            &[StepOption::Button, StepOption::Delay],
+            [x.into(), y.into()],
+            |at| RawInput::Click(at, 2),
+        )
     }
 
     /// Holds a button down where the mouse is.
@@ -137,14 +184,10 @@ impl Mouse {
         &self,
         name: &str,
         options: &'static [StepOption],
-        [x, y]: [f64; 2],
+        point: [f64; 2],
         input: fn(ViewportPoint) -> RawInput,
     ) -> Step {
-        let input = match x.is_finite() && y.is_finite() {
-            true => Ok(input(ViewportPoint { x, y })),
-            false => Err("the point is not a number".to_owned()),
-        };
-        input_step(&self.0, name, options, input)
+        input_step(&self.0, name, options, checked_point(point).map(input))
     }
 }
 

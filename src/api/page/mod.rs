@@ -8,10 +8,13 @@
 
 pub(super) mod dialog;
 pub(super) mod download;
+pub(super) mod frame;
 pub(super) mod input;
-mod navigation;
+pub(super) mod navigation;
+pub(super) mod pdf;
 mod stability;
 pub(super) mod state;
+pub(super) mod tag;
 pub(super) mod upload;
 mod waits_and_handlers;
 
@@ -23,11 +26,16 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use self::navigation::Destination;
+use super::evaluate::ScriptSubject;
 use super::locator::finders::finders;
+use super::locator::reads::aria_snapshot_step;
 use super::screenshot::screenshot_method;
 use super::step::builder::StepBuilder;
 use super::step::group::group;
-use super::{Clock, Context, Evaluate, ExpectPoll, Keyboard, Locator, Mouse, State, Step};
+use super::{
+    Clock, Context, Evaluate, ExpectPoll, Frame, Keyboard, Locator, Mouse, Pdf, State, Step, Tag,
+    Touchscreen, UrlPattern,
+};
 use crate::config::{self, ColorScheme, ViewportSize};
 use crate::driver::{self, BrowserPage};
 use crate::error::Result;
@@ -172,7 +180,71 @@ impl Page {
         &self,
         script: impl AsRef<str>,
     ) -> Evaluate<T> {
-        Evaluate::new(&self.scope, None, script.as_ref())
+        Evaluate::new(&self.scope, ScriptSubject::Page, None, script.as_ref())
+    }
+
+    /// Adds a `<script>` to the document, and waits until it has run. Fails if it cannot be loaded, or
+    /// if the page's Content-Security-Policy forbids it.
+    ///
+    /// ```no_run
+    /// # use mendwright::{prelude::*, Tag};
+    /// # async fn example(page: Page) -> Result {
+    /// page.add_script_tag(Tag::path("node_modules/axe-core/axe.min.js")).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn add_script_tag(&self, script: Tag) -> Evaluate<()> {
+        script.add_to(self, true)
+    }
+
+    /// Adds a style sheet to the document, and waits until it applies.
+    ///
+    /// ```no_run
+    /// # use mendwright::{prelude::*, Tag};
+    /// # async fn example(page: Page) -> Result {
+    /// page.add_style_tag(Tag::content(".cookie-banner { display: none }")).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn add_style_tag(&self, style: Tag) -> Evaluate<()> {
+        style.add_to(self, false)
+    }
+
+    /// Reads the page's accessibility tree, as [`Locator::aria_snapshot`] does for an element.
+    #[track_caller]
+    pub fn aria_snapshot(&self) -> Step<String> {
+        aria_snapshot_step(self.step_builder("aria_snapshot", StepKind::Snapshot))
+    }
+
+    /// Prints the page to a PDF.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// std::fs::write("invoice.pdf", page.pdf().format("A4").await?)?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn pdf(&self) -> Pdf {
+        Pdf::new(self.step_builder("pdf", StepKind::Snapshot))
+    }
+
+    /// Waits for the one frame, at any depth, whose element has this `name`, or no name and this `id`.
+    #[track_caller]
+    pub fn frame(&self, name: impl AsRef<str>) -> Step<Frame> {
+        frame::named(self, name.as_ref())
+    }
+
+    /// Waits for the one frame, at any depth, whose URL matches.
+    #[track_caller]
+    pub fn frame_by_url(&self, url: impl Into<UrlPattern>) -> Step<Frame> {
+        frame::at_url(self, url.into())
+    }
+
+    /// Gives the main frame and then all other frames in document order, once the page has settled.
+    #[track_caller]
+    pub fn frames(&self) -> Step<Vec<Frame>> {
+        frame::all(self)
     }
 
     /// Sends a DevTools protocol command to the page, for what Mendwright has no method for. In
@@ -183,7 +255,7 @@ impl Page {
     /// use mendwright::serde_json::json;
     ///
     /// # async fn example(page: Page) -> Result {
-    /// page.cdp("Emulation.setCPUThrottlingRate", json!({ "rate": 4 })).await?;
+    /// page.cdp("Emulation.setEmulatedVisionDeficiency", json!({ "type": "protanopia" })).await?;
     /// # Ok(()) }
     /// ```
     #[track_caller]
@@ -204,6 +276,25 @@ impl Page {
     /// Returns the page's mouse.
     pub fn mouse(&self) -> Mouse {
         Mouse(self.clone())
+    }
+
+    /// Returns the page's touch screen. The context needs `has_touch`, or a `device`.
+    pub fn touchscreen(&self) -> Touchscreen {
+        Touchscreen(self.clone())
+    }
+
+    /// Makes the page's scripts and layout take `slowdown` times as long, from 1 to 100. Timeouts stay
+    /// as they are.
+    #[track_caller]
+    pub fn throttle_cpu(&self, slowdown: impl Into<f64>) -> Step {
+        let (builder, slowdown) =
+            (StepBuilder::for_setup(&self.scope, "throttle_cpu"), slowdown.into());
+        if !(1.0..=100.0).contains(&slowdown) {
+            return builder.invalid_step("the slowdown is from 1 to 100".to_owned());
+        }
+        builder.step_with(slowdown, |attempt, slowdown| {
+            Box::pin(async move { driver::throttle_cpu(attempt.scope.page()?, *slowdown).await })
+        })
     }
 
     /// Returns the clock of the page's context.
@@ -381,6 +472,16 @@ impl Page {
                 }))
             }),
         )
+    }
+
+    /// Removes the mark that [`Locator::highlight`] has made.
+    #[track_caller]
+    pub fn hide_highlight(&self) -> Step {
+        StepBuilder::for_setup(&self.scope, "hide_highlight").step_with((), |attempt, ()| {
+            Box::pin(std::future::ready(
+                attempt.scope.page().map(driver::screenshot::hide_highlights),
+            ))
+        })
     }
 
     /// Brings the tab to the front, for a person who is watching. Steps do not need this.

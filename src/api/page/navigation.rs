@@ -8,19 +8,22 @@
 use futures_util::future::BoxFuture;
 use url::Url;
 
+use super::stability::{PendingWorkFilter, check_is_idle};
 use crate::api::step::options::StepOption;
 use crate::api::{Page, Step, UrlPattern};
-use crate::driver::{self, Attempt, Obstacle, PendingLoad};
+use crate::driver::{self, Attempt, Obstacle, PendingLoad, WaitUntil};
 use crate::operation::{AttemptContext, Operation, StepKind};
 
 #[track_caller]
 pub(super) fn goto(page: &Page, url: &str) -> Step {
-    let builder = page.step_builder("goto", StepKind::Navigate).accepting(&[StepOption::Referer]);
+    let builder = page.step_builder("goto", StepKind::Navigate).accepting(&[
+        StepOption::Referer,
+        StepOption::Response,
+        StepOption::WaitUntil,
+    ]);
     page.scope.record().reject_formatted_secret(&url);
     match resolve_url(url, page.scope.base_url().as_ref()) {
-        Ok(url) => {
-            builder.step(Box::new(Navigation { destination: Destination::Url(url), load: None }))
-        }
+        Ok(url) => builder.step(Navigation::of(page, Destination::Url(url))),
         Err(mistake) => builder.invalid_step(mistake),
     }
 }
@@ -33,28 +36,52 @@ pub(super) fn set_content(page: &Page, html: &str) -> Step {
 
 #[track_caller]
 pub(super) fn navigate(page: &Page, name: &str, destination: Destination) -> Step {
+    let options: &[_] = match destination {
+        Destination::Html(_) => &[StepOption::WaitUntil],
+        _ => &[StepOption::Response, StepOption::WaitUntil],
+    };
     page.step_builder(name, StepKind::Navigate)
-        .step(Box::new(Navigation { destination, load: None }))
+        .accepting(options)
+        .step(Navigation::of(page, destination))
 }
 
 #[track_caller]
 pub(super) fn wait_for_url(page: &Page, url: UrlPattern) -> Step {
-    let mut builder = page.step_builder("wait_for_url", StepKind::Wait).waiting_for_outcome();
+    let mut builder = page
+        .step_builder("wait_for_url", StepKind::Wait)
+        .waiting_for_outcome()
+        .accepting(&[StepOption::WaitUntil]);
     builder.plan.options.timeout = Some(page.scope.settings().navigation_timeout);
     match url.compile(&page.scope) {
-        Ok(matcher) => builder.step_with((matcher, url), |attempt, (matcher, url)| {
-            let actual = attempt.scope.last_url();
-            Box::pin(std::future::ready(match matcher.is_match(&actual) {
-                true => attempt.scope.page().and_then(driver::page::check_current_document_loaded),
-                false => Err(Obstacle::Pending(format!("the page is at {actual}, not at {url:?}"))),
-            }))
-        }),
+        Ok(matcher) => {
+            builder.step_with((matcher, url, page.clone()), |attempt, (matcher, url, page)| {
+                Box::pin(async move {
+                    let (actual, until) =
+                        (attempt.scope.last_url(), attempt.target.options.wait_until);
+                    if !matcher.is_match(&actual) {
+                        return Err(Obstacle::Pending(format!(
+                            "the page is at {actual}, not at {url:?}"
+                        )));
+                    }
+                    driver::page::check_current_document_loaded(attempt.scope.page()?, until)?;
+                    check_network(page, until).await
+                })
+            })
+        }
         Err(mistake) => builder.invalid_step(mistake),
     }
 }
 
+/// With `WaitUntil::NetworkIdle`, reports `Pending` while the page has requests to wait for.
+async fn check_network(page: &Page, until: WaitUntil) -> Attempt<()> {
+    match until {
+        WaitUntil::NetworkIdle => check_is_idle(&page.scope, PendingWorkFilter::Network).await,
+        _ => Ok(()),
+    }
+}
+
 /// Parses `text` as a URL that may be relative to `base`. The error is a message for the user.
-fn resolve_url(text: &str, base: Option<&Url>) -> Result<Url, String> {
+pub(crate) fn resolve_url(text: &str, base: Option<&Url>) -> Result<Url, String> {
     match Url::options().base_url(base).parse(text) {
         // Reject a host and port without a scheme. `localhost:3000` would otherwise be accepted as
         // a URL whose scheme is `localhost`.
@@ -83,9 +110,16 @@ pub(super) enum Destination {
 /// Starts a navigation. Once an attempt has succeeded in starting it, later attempts only check
 /// whether the new document has loaded.
 struct Navigation {
+    page: Page,
     destination: Destination,
     /// The navigation, once it has been started.
     load: Option<PendingLoad>,
+}
+
+impl Navigation {
+    fn of(page: &Page, destination: Destination) -> Box<Self> {
+        Box::new(Self { page: page.clone(), destination, load: None })
+    }
 }
 
 impl Operation for Navigation {
@@ -109,7 +143,12 @@ impl Operation for Navigation {
                 (None, Destination::Forward) => driver::page::go_forward(page).await?,
             };
             input_sent.mark_sent();
-            driver::page::check_loaded(page, self.load.insert(load)).await
+            let until = target.options.wait_until;
+            driver::page::check_loaded(page, self.load.insert(load), until).await?;
+            if target.options.needs_response {
+                driver::page::request_of_last_navigation(page)?;
+            }
+            check_network(&self.page, until).await
         })
     }
 }

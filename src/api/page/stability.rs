@@ -36,7 +36,7 @@ pub(super) fn wait_until_idle(page: &Page, name: &str, filter: PendingWorkFilter
         .step_with(data, |_, (scope, filter)| Box::pin(check_is_idle(scope, *filter)))
 }
 
-async fn check_is_idle(scope: &StepScope, filter: PendingWorkFilter) -> Attempt<()> {
+pub(super) async fn check_is_idle(scope: &StepScope, filter: PendingWorkFilter) -> Attempt<()> {
     let pending = unsettled_work(scope).await?;
     match pending.iter().find(|work| filter == PendingWorkFilter::All || work.kind.is_loading()) {
         Some(work) => Err(Obstacle::Pending(format!("the page is busy with {}", work.what))),

@@ -13,13 +13,13 @@ use serde::de::DeserializeOwned;
 use super::navigation;
 use super::stability::{self, PendingWorkFilter, StableScreenCheck};
 use crate::ai::{FailureKind, Provider};
-use crate::api::events::network_wait_methods;
+use crate::api::events::methods::event_methods;
 use crate::api::handlers::handler_methods;
 use crate::api::handlers::register::{
     self, BoxedHandler, add_locator_handler, remove_locator_handlers,
 };
 use crate::api::{
-    Dialog, Download, Evaluate, FileChooser, Locator, Page, Request, Response, Route, Step, Text,
+    Dialog, Download, Evaluate, FileChooser, HandlerReturn, Locator, Page, Route, Step, Text,
     UrlPattern, Wait,
 };
 use crate::dom::SelectorPart;
@@ -128,7 +128,7 @@ impl Page {
     }
 }
 
-network_wait_methods!(Page);
+event_methods!(Page);
 
 /// Waiting for an event.
 impl Page {
@@ -222,16 +222,12 @@ impl Page {
     /// # Ok(()) }
     /// ```
     #[track_caller]
-    pub fn add_locator_handler<H, F>(&self, overlay: impl Into<Locator>, handler: H) -> Step
+    pub fn add_locator_handler<H, F, K>(&self, overlay: impl Into<Locator>, handler: H) -> Step
     where
         H: FnOnce(Locator) -> F + Clone + Send + Sync + 'static,
-        F: IntoFuture<Output = Result, IntoFuture: Send + 'static>,
+        F: HandlerReturn<K>,
     {
-        add_locator_handler(
-            &self.scope,
-            overlay.into(),
-            Box::new(move |overlay| Box::pin(handler.clone()(overlay).into_future())),
-        )
+        add_locator_handler(&self.scope, overlay.into(), register::box_handler(handler))
     }
 
     /// Removes the handlers that were added for this locator.
@@ -294,14 +290,15 @@ impl Page {
     /// });
     /// # Ok(()) }
     /// ```
-    pub fn on_failure<F>(
+    pub fn on_failure<F, K>(
         &self,
         kind: FailureKind,
         handler: impl Fn(Page) -> F + Send + Sync + 'static,
     ) where
-        F: Future<Output = Result> + Send + 'static,
+        F: HandlerReturn<K>,
     {
-        self.set_failure_handler(kind, Box::new(move |page| Box::pin(handler(page))));
+        let handler = Arc::new(handler);
+        self.set_failure_handler(kind, register::box_handler(move |page| handler(page)));
     }
 
     #[track_caller]

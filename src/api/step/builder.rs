@@ -122,6 +122,12 @@ impl StepBuilder {
         self.without_settling()
     }
 
+    /// Makes the step skip the wait for the page if a handler builds it. The page may be waiting for
+    /// that very handler.
+    pub fn settling_outside_handlers(self) -> Self {
+        if is_in_handler() { self.without_settling() } else { self }
+    }
+
     /// Whether the test has built this step right after an action, with no other step in between
     /// except for those marked with `observing_only`.
     pub fn follows_action(&self) -> bool {
@@ -169,7 +175,7 @@ impl StepBuilder {
 
     /// Returns a `Step` for a call that the test has made wrongly. When awaited, it fails with the
     /// message `mistake`.
-    pub fn invalid_step(mut self, mistake: String) -> Step {
+    pub fn invalid_step<T: Send + 'static>(mut self, mistake: String) -> Step<T> {
         self.plan.mistake = Some(mistake);
         self.step_with((), |_, ()| Box::pin(std::future::pending()))
     }
@@ -200,6 +206,7 @@ impl StepBuilder {
             let is_action = self.plan.kind.changes_page();
             let is_assertion = self.plan.is_assertion();
             let outcome = run_step(&self.scope, self.plan, operation).await;
+            self.scope.test.background_handlers.let_listeners_start().await;
             if is_assertion && let Err(error) = &outcome {
                 // The test fails at its end if it drops this error without reading it.
                 record.faults.watch_failed_assertion(error);
@@ -226,6 +233,7 @@ impl StepBuilder {
                     kind,
                     format!("{} failed{cause}\n  at           {}", call.name, call.site),
                 )
+                .at(call.site)
             };
             let outcome = match (mistake, options.timeout) {
                 (Some(mistake), _) => Err(failure(ErrorKind::Usage, &format!(": {mistake}"))),

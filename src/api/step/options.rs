@@ -4,11 +4,16 @@
 //! makes a step fail with that message when it is awaited. The vision model is an optional AI model
 //! that is shown screenshots.
 
+use std::sync::Arc;
+use std::time::Duration;
+
 use super::builder::StepBuilder;
-use crate::api::Step;
-use crate::driver::{Chord, MouseButton};
+use crate::api::{Response, Step, StorageState};
+use crate::config::parse_origin;
+use crate::driver::{Chord, MouseButton, WaitUntil};
 use crate::error::ErrorKind;
-use crate::operation::StepPlan;
+use crate::heal::Purpose;
+use crate::operation::{StepKind, StepPlan};
 
 /// Adds `timeout`, `heal`, `ai`, `settle` and `Debug` to a type with a `builder: StepBuilder`
 /// field.
@@ -63,16 +68,22 @@ pub(crate) use step_options;
 pub(crate) enum StepOption {
     Button,
     ClickCount,
+    Delay,
     Force,
     Holds,
     Label,
     Modifiers,
+    Origin,
     Position,
+    Pseudo,
     Referer,
+    Response,
     Steps,
     TargetPosition,
     Times,
+    Trial,
     UseInnerText,
+    WaitUntil,
 }
 
 impl StepOption {
@@ -80,16 +91,22 @@ impl StepOption {
         match self {
             Self::Button => "button",
             Self::ClickCount => "click_count",
+            Self::Delay => "delay",
             Self::Force => "force",
             Self::Holds => "holds",
             Self::Label => "label",
             Self::Modifiers => "modifiers",
+            Self::Origin => "origin",
             Self::Position => "position",
+            Self::Pseudo => "pseudo",
             Self::Referer => "referer",
+            Self::Response => "response",
             Self::Steps => "steps",
             Self::TargetPosition => "target_position",
             Self::Times => "times",
+            Self::Trial => "trial",
             Self::UseInnerText => "use_inner_text",
+            Self::WaitUntil => "wait_until",
         }
     }
 }
@@ -120,6 +137,85 @@ impl Step {
         })
     }
 
+    /// Sets how long the button or the key stays down in a click or a key press. When text is typed,
+    /// each character takes that long.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.get_by_label("Search").press_sequentially("tea").delay(Duration::from_millis(50)).await?;
+    /// page.get_by_text("Hold to delete").click().delay(Duration::from_secs(1)).await?;
+    /// # Ok(()) }
+    /// ```
+    pub fn delay(self, delay: Duration) -> Self {
+        self.set(StepOption::Delay, &|plan| plan.operation_options.delay = Some(delay))
+    }
+
+    /// Makes a click, a hover, a tap, a check or a drag only wait until it could be done. The element
+    /// is scrolled into view, and gets no input.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.get_by_role(Role::Button).name("Pay").click().trial().await?;
+    /// # Ok(()) }
+    /// ```
+    pub fn trial(self) -> Self {
+        self.set(StepOption::Trial, &|plan| {
+            plan.operation_options.is_trial = true;
+            plan.kind = StepKind::Act(None, Purpose::Act);
+        })
+    }
+
+    /// Sets how far the page must have loaded before a navigation, or `wait_for_url`, ends. The next
+    /// step still waits for the page's pending work.
+    ///
+    /// ```no_run
+    /// # use mendwright::{prelude::*, WaitUntil};
+    /// # async fn example(page: Page) -> Result {
+    /// page.goto("/gallery").wait_until(WaitUntil::DomContentLoaded).await?;
+    /// # Ok(()) }
+    /// ```
+    pub fn wait_until(self, until: WaitUntil) -> Self {
+        self.set(StepOption::WaitUntil, &|plan| plan.operation_options.wait_until = until)
+    }
+
+    /// Makes `goto`, `reload`, `go_back` or `go_forward` give the response that has brought the new
+    /// document. After redirects, that is the last response. The step fails if there is none, as
+    /// when only the URL's fragment changes. Call this after the step's other options.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// assert_eq!(page.goto("/nowhere").response().await?.status(), 404);
+    /// # Ok(()) }
+    /// ```
+    pub fn response(self) -> Step<Response> {
+        let scope = Arc::clone(&self.builder.scope);
+        let step =
+            self.set(StepOption::Response, &|plan| plan.operation_options.needs_response = true);
+        step.map(Box::new(move |outcome| {
+            outcome.and_then(|()| Response::of_last_navigation(&scope))
+        }))
+    }
+
+    /// Makes `to_have_css` read the style of a pseudo-element, such as `::before`.
+    pub fn pseudo(self, pseudo_element: impl AsRef<str>) -> Self {
+        let name = format!("::{}", pseudo_element.as_ref().trim_start_matches(':'));
+        self.set(StepOption::Pseudo, &|plan| {
+            plan.operation_options.pseudo_element = Some(name.clone())
+        })
+    }
+
+    /// Limits `grant_permissions` or `set_http_credentials` to one origin, such as
+    /// `https://maps.example.com`. The origin need not be the app's.
+    pub fn origin(self, origin: impl AsRef<str>) -> Self {
+        self.set(StepOption::Origin, &|plan| match parse_origin(origin.as_ref()) {
+            Ok(url) => plan.operation_options.origin = Some(url.origin().ascii_serialization()),
+            Err(mistake) => plan.mistake = Some(mistake),
+        })
+    }
+
     /// Sets the keys to hold during a click, a hover or a tap, such as `Shift` or
     /// `ControlOrMeta+Alt`. Any other modifier that is down is released meanwhile, so `""` means
     /// no modifiers.
@@ -145,7 +241,7 @@ impl Step {
         self.set(StepOption::Force, &|plan| plan.operation_options.force = force)
     }
 
-    /// Sets in how many moves the mouse reaches its target, for a click,
+    /// Sets in how many moves the mouse or a finger reaches its target, for a click, a swipe, a pinch,
     /// [`drag_to`](crate::Locator::drag_to) or [`Mouse::move_to`](crate::Mouse::move_to).
     pub fn steps(self, steps: u32) -> Self {
         self.set(StepOption::Steps, &|plan| plan.operation_options.steps = Some(steps.max(1)))
@@ -263,6 +359,22 @@ impl Step {
             plan.mistake =
                 Some(format!("{} takes no .{}(…)", plan.call.name, option.method_name()));
         }
+        self
+    }
+}
+
+/// The options of [`Context::storage_state`](crate::Context::storage_state).
+impl Step<StorageState> {
+    /// Sets whether IndexedDB databases are saved. Without this option they are, but one that cannot
+    /// be saved is left out with a notice. With `true`, such a database fails the step.
+    pub fn indexed_db(mut self, is_saved: bool) -> Self {
+        self.builder.plan.operation_options.saves_indexed_db = Some(is_saved);
+        self
+    }
+
+    /// Sets whether the session storage of the open pages is saved, as it is by default.
+    pub fn session_storage(mut self, is_saved: bool) -> Self {
+        self.builder.plan.operation_options.omits_session_storage = !is_saved;
         self
     }
 }

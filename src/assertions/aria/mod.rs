@@ -7,7 +7,7 @@ mod yaml;
 
 use self::template::Template;
 use super::outline::{self, OutlineNormaliser};
-use crate::driver::{self, Attempt, BrowserPage, Target};
+use crate::driver::{self, Attempt, BrowserPage, OutlineLine, Target};
 use crate::record::Record;
 use crate::redact::MASK;
 
@@ -39,9 +39,14 @@ pub(super) async fn match_template(
             lines = outline;
         }
     }
+    Ok(TemplateMatch { fits, tree: write_tree(lines, record) })
+}
+
+/// Returns a tree as text, with its passwords and secrets masked.
+pub(crate) fn write_tree(mut lines: Vec<OutlineLine>, record: &Record) -> String {
     for line in lines.iter_mut().filter(|line| line.is_password) {
         line.text = line.text.take().map(|_| MASK.to_owned());
     }
     let normaliser = OutlineNormaliser { record, origin: String::new(), redactions: &[] };
-    Ok(TemplateMatch { fits, tree: outline::write(&lines, &normaliser).trim_end().to_owned() })
+    outline::write(&lines, &normaliser).trim_end().to_owned()
 }

@@ -9,6 +9,7 @@ use crate::error::ErrorKind;
 
 /// A download that has begun.
 pub(crate) struct BrowserDownload {
+    pub id: String,
     pub url: String,
     pub suggested_name: String,
     /// Where the browser saves the file. `None` for a remote browser.
@@ -18,6 +19,12 @@ pub(crate) struct BrowserDownload {
 }
 
 impl BrowserDownload {
+    /// Returns whether the download has completed. Fails with `Pending` while it goes on.
+    pub fn has_succeeded(&self) -> Attempt<bool> {
+        let going_on = || Obstacle::Pending(format!("{} is still downloading", self.url));
+        self.has_succeeded.get().copied().ok_or_else(going_on)
+    }
+
     /// Returns the path of the complete file. Fails with `Pending`, which means "try again", while
     /// the download goes on. Fails for good if the download did not complete, or the browser is
     /// remote.
@@ -28,13 +35,12 @@ impl BrowserDownload {
                 "a remote browser cannot hand over the file from {url}; check the download's URL and name, or fetch that URL in the page"
             )));
         };
-        match self.has_succeeded.get() {
-            Some(true) => Ok(path.clone()),
-            Some(false) => Err(Obstacle::Fatal(
+        match self.has_succeeded()? {
+            true => Ok(path.clone()),
+            false => Err(Obstacle::Fatal(
                 ErrorKind::Navigation,
                 format!("the download of {url} failed or was cancelled"),
             )),
-            None => Err(Obstacle::Pending(format!("{url} is still downloading"))),
         }
     }
 }
@@ -53,7 +59,8 @@ impl Downloads {
         path: Option<PathBuf>,
     ) -> Arc<BrowserDownload> {
         let has_succeeded = OnceLock::new();
-        let download = Arc::new(BrowserDownload { url, suggested_name, path, has_succeeded });
+        let download =
+            Arc::new(BrowserDownload { id: id.clone(), url, suggested_name, path, has_succeeded });
         self.0.insert(id, Arc::clone(&download));
         download
     }

@@ -9,6 +9,7 @@ use url::Url;
 
 use super::page_errors::{ErrorSource, ThrownError};
 use crate::driver::BrowserContext;
+use crate::driver::history::recording;
 use crate::driver::network::failed_requests::FailureCircumstances;
 use crate::driver::owner::Owner;
 use crate::protocol::{ConsoleEvent, ConsoleSource, RequestFailure, StackFrame};
@@ -42,9 +43,14 @@ fn on_exception(owner: &Owner, message: &ConsoleEvent, source: ErrorSource) {
     let is_end_of_panic = was_panicking && text.starts_with("RuntimeError: unreachable");
     let is_notice =
         BROWSER_NOTICES.iter().any(|notice| text.trim_start_matches("Error: ").starts_with(notice));
-    if !is_end_of_panic && !is_notice && !is_caused_by_test(owner, message) {
+    if is_end_of_panic || is_notice {
+        return;
+    }
+    if !is_caused_by_test(owner, message) {
         add_if_it_counts(owner, message, source, text);
     }
+    // This comes last, since a listener that is told of the error may mark it as read.
+    recording::add_error(owner, message, text);
 }
 
 /// Handles a call of `console`, which may be the message of a Rust panic in WebAssembly. The
@@ -61,7 +67,9 @@ fn on_console_call(owner: &Owner, message: &ConsoleEvent) {
         return;
     }
     owner.context().page_errors().mark_panicking(&message.thread);
-    add_if_it_counts(owner, message, ErrorSource::Panic, text[start..].trim_end());
+    let panic = text[start..].trim_end();
+    add_if_it_counts(owner, message, ErrorSource::Panic, panic);
+    recording::add_error(owner, message, panic);
 }
 
 /// Firefox names a module that was compiled from bytes after the script that has compiled it, as in
@@ -75,7 +83,7 @@ pub(in crate::driver) fn on_request_failed(owner: &Owner, id: &str, failure: &Re
     let context = owner.context();
     let is_navigating =
         owner.page().is_some_and(|page| page.tracker().frames.navigations().next().is_some());
-    let is_offline = context.overrides().is_offline;
+    let is_offline = context.overrides().network.is_offline;
     let has_allowed_hosts = context.settings().profile.allowed_hosts.is_some();
     let circumstances = FailureCircumstances { is_navigating, is_offline, has_allowed_hosts };
     context.failed_requests().apply_failure(id, failure, circumstances);

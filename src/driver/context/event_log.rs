@@ -121,10 +121,6 @@ impl<E: Clone> EventLog<E> {
         self.events.push_back(LoggedEvent { at, event, page_id, is_taken: false });
     }
 
-    pub(in crate::driver) fn all(&self) -> impl DoubleEndedIterator<Item = &E> {
-        self.events.iter().map(|logged| &logged.event)
-    }
-
     /// Returns the events of all pages after `position`, in order.
     pub fn events_since(&self, position: LogPosition) -> Vec<E> {
         self.logged_since(position).map(|logged| logged.event.clone()).collect()
@@ -221,7 +217,7 @@ impl<E: Clone> EventLog<E> {
 
     /// Adds the size of the request's body to `body_bytes`, and forgets older bodies if the total
     /// is over `REQUEST_BODY_BYTES_KEPT`. `at` is the position of the request's event.
-    pub(super) fn keep_body(&mut self, at: LogPosition, request: &Arc<NetworkRequest>) {
+    pub(in crate::driver) fn keep_body(&mut self, at: LogPosition, request: &Arc<NetworkRequest>) {
         let size = request.request_body_size();
         if size == 0 {
             return;

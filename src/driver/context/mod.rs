@@ -9,12 +9,14 @@ pub(super) mod error_events;
 pub(super) mod event_log;
 pub(super) mod page_errors;
 mod pages;
+pub(crate) mod session_storage;
 mod storage;
 pub(super) mod waits;
 pub(super) mod worker_start;
 
 pub(crate) use clock::move_clock;
-pub(crate) use pages::open_page;
+pub(crate) use pages::{cancel_download, open_page};
 pub(crate) use storage::{
-    add_cookies, clear_cookies, cookies, credentials_in_cookies, local_storage, set_local_storage,
+    StoredData, add_cookies, clear_cookies, cookies, credentials_in_cookies, set_stored_data,
+    stored_data,
 };

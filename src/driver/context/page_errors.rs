@@ -199,6 +199,20 @@ impl PageErrorLog {
         }
     }
 
+    /// Marks as read the error with this text in the page with this id, or with `None` in the shared
+    /// workers and service workers.
+    pub fn mark_one_read(&mut self, page_id: Option<&str>, text: &str) {
+        for error in &mut self.errors {
+            let ThrownError { page_id: thrown_in, text: kept, .. } = &error.first;
+            let was_shortened =
+                kept.chars().count() + error.first.source.prefix().len() == LONGEST_MESSAGE;
+            let is_same = if was_shortened { text.starts_with(kept) } else { text == kept };
+            if is_same && thrown_in.as_deref() == page_id && error.is_unread() {
+                error.acknowledgement = Acknowledgement::Read;
+            }
+        }
+    }
+
     /// Marks as expected those errors of a page, and of the shared workers and service workers,
     /// that `is_allowed` accepts. `is_allowed` gets each message as the console lists it, where a
     /// rejection looks like an exception.

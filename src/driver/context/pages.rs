@@ -1,12 +1,28 @@
-//! Opens pages in a context. The pages that the app opens are added by `events.rs`.
+//! Opens pages in a context, and cancels their downloads. The pages that the app opens are added by `events.rs`.
 
 use std::sync::Arc;
 
+use super::downloads::BrowserDownload;
+use super::session_storage;
 use crate::driver::{Attempt, BrowserContext, BrowserPage, Obstacle};
 
 /// Opens a blank page, and waits until the page is ready to navigate.
 pub(crate) async fn open_page(context: &BrowserContext) -> Attempt<BrowserPage> {
     context.check_alive()?;
     let id = Arc::clone(context.in_browser()).open_page().await?;
-    context.page_with_id(&id).ok_or_else(Obstacle::context_closed)
+    let page = context.page_with_id(&id).ok_or_else(Obstacle::context_closed)?;
+    let saved = context.overrides().session_storage.clone();
+    session_storage::restore_in_later_documents(&page, &saved).await?;
+    Ok(page)
+}
+
+/// Cancels a download unless it has ended. Fails with `Pending` until it has.
+pub(crate) async fn cancel_download(
+    context: &BrowserContext,
+    download: &BrowserDownload,
+) -> Attempt<()> {
+    if download.has_succeeded().is_err() {
+        context.in_browser().cancel_download(&download.id).await?;
+    }
+    download.has_succeeded().map(drop)
 }

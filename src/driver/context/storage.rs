@@ -1,16 +1,15 @@
-//! Reads and writes the cookies and the local storage of a browser context.
+//! Reads and writes the cookies, the local storage and the IndexedDB databases of a browser context.
 
 use std::sync::Arc;
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::driver::{Attempt, BrowserContext, Obstacle};
+use crate::injected::bundle;
 use crate::protocol::{CookieData, OriginScript, ProtocolError, call_with_argument};
 use crate::redact::is_credential;
 use crate::sync::join_all;
-
-/// An origin, and the names and values in its local storage.
-pub(crate) type OriginStorage = (String, Vec<(String, String)>);
 
 pub(crate) async fn cookies(context: &BrowserContext) -> Attempt<Vec<CookieData>> {
     Ok(context.in_browser().cookies().await?)
@@ -52,50 +51,59 @@ async fn call_in_origins(
     Ok(Arc::clone(context.in_browser()).run_in_origins(scripts).await?)
 }
 
-/// Returns the local storage of every origin that has been visited and has stored something.
-pub(crate) async fn local_storage(context: &BrowserContext) -> Attempt<Vec<OriginStorage>> {
-    const READ: &str = "() => JSON.stringify(Array.from({ length: localStorage.length }, \
-            (_, at) => [localStorage.key(at), localStorage.getItem(localStorage.key(at))] \
-            .map(text => text.toWellFormed())))";
+/// What one origin has stored.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct StoredData {
+    pub origin: String,
+    pub local_storage: Vec<(String, String)>,
+    /// The IndexedDB databases, in the JSON of Playwright's storage state.
+    pub databases: Vec<Value>,
+    /// For each database that could not be read, a sentence that says why.
+    pub unreadable_databases: Vec<String>,
+}
+
+/// Returns what each origin that has been visited has stored.
+pub(crate) async fn stored_data(
+    context: &BrowserContext,
+    reads_databases: bool,
+) -> Attempt<Vec<StoredData>> {
     let origins = context.storage_origins().as_slice().to_vec();
-    let values = call_in_origins(context, READ, &origins, &|_| Value::Null).await?;
+    let argument = |_: &str| json!({ "readsDatabases": reads_databases });
+    let values = call_in_origins(context, bundle::READ_STORAGE_SCRIPT, &origins, &argument).await?;
     let mut stored = Vec::new();
     for (origin, json) in origins.into_iter().zip(values) {
-        let mut items: Vec<_> = serde_json::from_str(json.as_str().unwrap_or_default())
+        let mut data: StoredData = serde_json::from_str(json.as_str().unwrap_or_default())
             .map_err(|error| Obstacle::own_script_failed(&error.to_string()))?;
-        crate::sorting::sort(&mut items);
-        if !items.is_empty() {
-            stored.push((origin, items));
-        }
+        crate::sorting::sort(&mut data.local_storage);
+        stored.push(StoredData { origin, ..data });
     }
     Ok(stored)
 }
 
-/// Replaces the local storage of each origin in `stored`, and empties that of every other origin
+/// Replaces what each origin in `stored` has stored, and empties the storage of every other origin
 /// that the context has visited.
-pub(crate) async fn set_local_storage(
+pub(crate) async fn set_stored_data(
     context: &BrowserContext,
-    stored: &[OriginStorage],
+    stored: &[StoredData],
 ) -> Attempt<()> {
-    const WRITE: &str = "items => { localStorage.clear(); \
-            for (const [name, value] of items) localStorage.setItem(name, value); }";
     {
         let mut known = context.storage_origins();
-        for (origin, _) in stored {
-            known.insert(origin);
+        for data in stored {
+            known.insert(&data.origin);
         }
     }
     let origins = context.storage_origins().as_slice().to_vec();
-    let items_of = |origin: &str| {
-        let mut items = Vec::new();
-        for (stored_origin, stored_items) in stored {
-            if stored_origin == origin {
-                items.extend_from_slice(stored_items);
-            }
+    let data_of = |origin: &str| {
+        let (mut items, mut databases) = (Vec::new(), Vec::new());
+        for data in stored.iter().filter(|data| data.origin == origin) {
+            items.extend_from_slice(&data.local_storage);
+            databases.extend_from_slice(&data.databases);
         }
-        json!(items)
+        // A text is parsed as JSON. In source code, the key `__proto__` would have a meaning.
+        json!({ "items": items, "databases": databases }).to_string().into()
     };
-    call_in_origins(context, WRITE, &origins, &items_of).await.map(drop)
+    call_in_origins(context, bundle::WRITE_STORAGE_SCRIPT, &origins, &data_of).await.map(drop)
 }
 
 /// Returns the values of the cookies that look like credentials, whether or not a request has

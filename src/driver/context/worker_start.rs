@@ -6,7 +6,6 @@
 
 use crate::driver::BrowserPage;
 use crate::driver::network::exchange::NetworkRequest;
-use crate::driver::page_and_context::ContextEvent;
 use crate::protocol::{ConsoleEvent, ConsoleSource, StackFrame};
 
 /// Returns the exception to report for a worker that has not started, or `None` if its script was
@@ -42,9 +41,8 @@ fn was_loaded(page: &BrowserPage, script_url: &str) -> bool {
         request.error().is_some() || request.received.get().is_some_and(|head| head.status >= 400)
     };
     let mut has_later_script_failed = false;
-    let log = page.context().events();
-    for event in log.all().rev() {
-        let ContextEvent::Request(request) = event else { continue };
+    let history = page.context().history();
+    for request in history.requests.kept(None).rev() {
         if request.sent.url == script_url {
             return !has_failed(request) && !has_later_script_failed;
         }

@@ -74,7 +74,7 @@ pub(crate) async fn press(
     let focused = focus(page, &field, None, Caret::Start).await?;
     let mut input = focused.ok_or_else(Obstacle::document_replaced)?.input;
     input_sent.mark_sent();
-    PageKeyboard(page).press(chord).await?;
+    PageKeyboard(page).press_for(chord, target.options.delay, input_sent).await?;
     require_landed(page, input.remove_guards().await)
 }
 
@@ -87,7 +87,9 @@ pub(crate) async fn type_text(
 ) -> Attempt<()> {
     let field = resolve_in_usable_frames(page, target).await?;
     let input = focus(page, &field, None, Caret::End).await?.map(|focused| focused.input);
-    PageKeyboard(page).type_text(&field.context, text, input_sent, input).await
+    PageKeyboard(page)
+        .type_text(&field.context, text, target.options.delay, input_sent, input)
+        .await
 }
 
 /// Returns whether keys would now go to a password field, in any frame.
@@ -120,6 +122,19 @@ pub(crate) async fn set_focus(
     let element = resolve(page, target).await?.element;
     fields::check_focusable(&element, has_focus).await?;
     change_by_script(page, &element, input_sent, &|| fields::set_focus(&element, has_focus)).await
+}
+
+/// Selects all the text of the element, and focuses the element if it is a field.
+pub(crate) async fn select_text(
+    page: &BrowserPage,
+    target: &Target,
+    input_sent: &InputSentMarker,
+) -> Attempt<()> {
+    let element = resolve(page, target).await?.element;
+    if !read::is_visible(&element, Visibility::OwnBox).await? {
+        return Err(Obstacle::Unready("it is not visible".to_owned()));
+    }
+    change_by_script(page, &element, input_sent, &|| fields::select_text(&element)).await
 }
 
 /// Dispatches a synthetic event of the type `kind` on the element. `init` has the event's

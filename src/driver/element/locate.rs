@@ -6,6 +6,7 @@
 
 use super::target::Target;
 use crate::driver::{Attempt, BrowserPage, Obstacle};
+use crate::error::ErrorKind;
 use crate::injected::calls::read::{self, Visibility};
 use crate::injected::calls::{ElementQuery, RemoteObject, ScriptContext};
 
@@ -33,6 +34,22 @@ pub(in crate::driver) async fn resolve(
     target: &Target,
 ) -> Attempt<ResolvedLocator> {
     resolve_up_to(page, target, usize::MAX).await
+}
+
+/// Returns the document that a target leads into which names frame elements by their pins. A pinned
+/// element that is missing will not come back.
+pub(in crate::driver) async fn document_of_frame(
+    page: &BrowserPage,
+    frame: &Target,
+) -> Attempt<ScriptContext> {
+    match resolve(page, frame).await {
+        Ok(resolved) => Ok(resolved.element.context),
+        Err(Obstacle::Missing { .. }) => Err(Obstacle::Fatal(
+            ErrorKind::NotFound,
+            "the frame is no longer in the page".to_owned(),
+        )),
+        Err(other) => Err(other),
+    }
 }
 
 /// Resolves the locator only as far as the segment with the index `last_segment`, which then counts

@@ -1,5 +1,5 @@
-//! Sends real mouse or touch input to an element: hovers, clicks, taps, and the two halves of a
-//! drag.
+//! Sends real mouse or touch input to an element: hovers, clicks, taps, swipes, pinches, and the
+//! two halves of a drag.
 //!
 //! The input is normally guarded: the page scripts check that the events reach the intended
 //! element, and keep them from the page if they would reach another element. There is no guard if
@@ -12,14 +12,16 @@
 //! send the input twice. A hover that has missed its element clears the mark again.
 
 use super::locate::{ResolvedLocator, resolve};
-use super::read::property;
+use super::read::{bounding_box, property};
 use super::target::{OperationOptions, Target};
 use crate::driver::input::guard::{ActiveInput, require_landed};
 use crate::driver::input::keyboard::PageKeyboard;
-use crate::driver::input::mouse::PageMouse;
+use crate::driver::input::mouse::{FINGER_STEPS, PageMouse, require_touch_screen};
 use crate::driver::{Attempt, BrowserPage, InputSentMarker, MouseButton, Obstacle};
-use crate::injected::calls::ScriptContext;
-use crate::injected::calls::input::{self, AimOptions, GuardedEvents, InputDelivery, PointerAim};
+use crate::injected::calls::input::{
+    self, AimOptions, GuardedEvents, InputDelivery, InputStart, PointerAim,
+};
+use crate::injected::calls::{ElementQuery, ScriptContext};
 use crate::protocol::{InputEvent, ViewportPoint};
 
 /// How many pixels the pressed mouse moves to begin a drag. The distance is above the thresholds of
@@ -54,22 +56,12 @@ async fn aim<'a>(
     guarded_events: Option<GuardedEvents>,
 ) -> Attempt<AimedInput<'a>> {
     let ResolvedLocator { frames, element } = resolve(page, target).await?;
-    let stable_frames = page.settings().settle.stable_frames;
     let mut input = ActiveInput::plan(page, &element.context).await?;
     // On a page without frames, the call that aims also announces the input.
     let has_no_frames = frames.is_empty() && !input.has_other_frames();
     let start = has_no_frames.then(|| input.start_for_target(guarded_events));
-    let options = AimOptions {
-        needs_enabled,
-        stable_frames,
-        offset: target.point,
-        position: target.options.position,
-        start,
-    };
-    let PointerAim { mut point, is_frame } = input::aim_pointer(&element, options).await?;
-    for frame in frames.iter().rev() {
-        point = input::aim_through_frame(frame, point, stable_frames).await?;
-    }
+    let options = aim_options(page, target, needs_enabled, start);
+    let PointerAim { point, is_frame } = find_point(&frames, &element, options).await?;
     if has_no_frames && !is_frame {
         // The element's document has been told already. Announce the input to any frames that were
         // added while the scripts waited for the element to stop moving.
@@ -80,6 +72,86 @@ async fn aim<'a>(
     Ok(AimedInput { point, document: element.context, input })
 }
 
+/// Makes the checks that come before pointer input, scrolling included, and sends no input.
+pub(crate) async fn check_usable(
+    page: &BrowserPage,
+    target: &Target,
+    needs_enabled: bool,
+) -> Attempt<()> {
+    let ResolvedLocator { frames, element } = resolve(page, target).await?;
+    let options = aim_options(page, target, needs_enabled, None);
+    find_point(&frames, &element, options).await.map(drop)
+}
+
+fn aim_options(
+    page: &BrowserPage,
+    target: &Target,
+    needs_enabled: bool,
+    start: Option<InputStart>,
+) -> AimOptions {
+    AimOptions {
+        needs_enabled,
+        stable_frames: page.settings().settle.stable_frames,
+        offset: target.point,
+        position: target.options.position,
+        start,
+    }
+}
+
+/// Checks the element and the frames around it. The point that is returned is in the page's viewport.
+async fn find_point(
+    frames: &[ElementQuery],
+    element: &ElementQuery,
+    options: AimOptions,
+) -> Attempt<PointerAim> {
+    let stable_frames = options.stable_frames;
+    let mut aim = input::aim_pointer(element, options).await?;
+    for frame in frames.iter().rev() {
+        aim.point = input::aim_through_frame(frame, aim.point, stable_frames).await?;
+    }
+    Ok(aim)
+}
+
+/// How fingers move from a point of an element.
+#[derive(Clone, Copy)]
+pub(crate) enum FingerMove {
+    /// One finger moves by this many pixels to the right and down.
+    Swipe(ViewportPoint),
+    /// The distance between two fingers changes by this factor.
+    Pinch(f64),
+}
+
+/// Swipes or pinches on the element. Fails if the first finger does not come down on the element.
+pub(crate) async fn move_fingers(
+    page: &BrowserPage,
+    target: &Target,
+    movement: FingerMove,
+    input_sent: &InputSentMarker,
+) -> Attempt<()> {
+    require_touch_screen(page)?;
+    let width = bounding_box(page, target).await?.map_or(0.0, |[_, _, width, _]| width);
+    let guarded_events = (!target.options.force).then_some(GuardedEvents::Pointer);
+    let AimedInput { point, mut input, .. } = aim(page, target, true, guarded_events).await?;
+    let moved = |right: f64, down: f64| ViewportPoint { x: point.x + right, y: point.y + down };
+    let lines = match movement {
+        FingerMove::Swipe(by) => vec![[point, moved(by.x, by.y)]],
+        FingerMove::Pinch(factor) => {
+            // At their widest, the fingers stay within the element and the viewport.
+            let to_edge = point.x.min(f64::from(page.viewport().width) - point.x);
+            let widest = (width / 2.0).min(to_edge) * 0.9;
+            let start = widest / factor.max(1.0);
+            [-start, start].map(|offset| [moved(offset, 0.0), moved(offset * factor, 0.0)]).to_vec()
+        }
+    };
+    input_sent.mark_sent();
+    let mouse = PageMouse(page);
+    mouse.perform(vec![mouse.touch_event(&lines)]).await?;
+    if let Err(obstacle) = require_landed(page, input.remove_guards().await) {
+        return mouse.lift_fingers().await.and(Err(obstacle));
+    }
+    mouse.move_fingers(&lines, target.options.steps.unwrap_or(FINGER_STEPS), input_sent).await
+}
+
 /// Performs a gesture on the element. If the input is guarded, fails if the input did not reach the
 /// element. A hover while the left button is down continues a drag, and so is not guarded.
 pub(crate) async fn perform_gesture(
@@ -88,10 +160,11 @@ pub(crate) async fn perform_gesture(
     gesture: Gesture,
     input_sent: &InputSentMarker,
 ) -> Attempt<()> {
-    if gesture == Gesture::Tap && !page.settings().profile.has_touch {
-        return Err(Obstacle::mistake(
-            "the page has no touch screen; set `has_touch = true`, or a `device` such as \"Pixel 7\"",
-        ));
+    if gesture == Gesture::Tap {
+        require_touch_screen(page)?;
+    }
+    if target.options.is_trial {
+        return check_usable(page, target, gesture != Gesture::Hover).await;
     }
     if gesture == Gesture::Hover && page.devices().is_left_button_down() {
         return drag_to(page, target, 1, input_sent).await.map(drop);
@@ -111,6 +184,15 @@ pub(crate) async fn perform_gesture(
         Some(steps) => mouse.move_to(point, steps).await?,
         None if gesture == Gesture::Tap => {}
         None => events.push(mouse.move_event(point)),
+    }
+    if let Some(delay) = options.delay {
+        mouse.perform(events).await?;
+        // Only the press is guarded. A page may answer a long press by covering the element.
+        let has_landed = async { require_landed(page, input.remove_guards().await) };
+        let clicks =
+            options.click_count.unwrap_or(if gesture == Gesture::DoubleClick { 2 } else { 1 });
+        mouse.click_slowly(options.button, clicks, delay, input_sent, has_landed).await?;
+        return mouse.perform(modifiers.restoring_events()).await;
     }
     // The events are sent without waiting in between, which leaves the page no time to change.
     events.extend(gesture_events(mouse, point, gesture, options));
@@ -168,6 +250,9 @@ pub(crate) async fn drop_on(
     target: &Target,
     input_sent: &InputSentMarker,
 ) -> Attempt<()> {
+    if target.options.is_trial {
+        return check_usable(page, target, false).await;
+    }
     let steps = target.options.steps;
     // With the `steps` option, the grab has left out the moves that begin the drag, so that the
     // mouse makes exactly `steps` moves. Make those extra moves after all if the element is not

@@ -1,8 +1,11 @@
 //! Describes the element that a step is about, and how the step is to treat that element. A step is
 //! one awaited call of a test, such as a click or an assertion.
 
+use std::time::Duration;
+
 use crate::dom::{ClauseReplacement, Selector};
 use crate::driver::input::keys::Chord;
+use crate::driver::page::wait_until::WaitUntil;
 use crate::injected::calls::{CaptureSlot, LocatorQuery};
 use crate::protocol::MouseButton;
 
@@ -57,4 +60,18 @@ pub(crate) struct OperationOptions {
     pub uses_inner_text: bool,
     /// The `Referer` header that a navigation sends.
     pub referer: Option<String>,
+    pub wait_until: WaitUntil,
+    /// Whether a navigation must have a response.
+    pub needs_response: bool,
+    /// How long a button or a key stays down.
+    pub delay: Option<Duration>,
+    /// Whether an action only checks that it could be done.
+    pub is_trial: bool,
+    /// The pseudo-element, such as `::before`, whose style an assertion reads.
+    pub pseudo_element: Option<String>,
+    /// The one origin that gets permissions or credentials.
+    pub origin: Option<String>,
+    /// `None` saves those IndexedDB databases in a storage state that can be saved.
+    pub saves_indexed_db: Option<bool>,
+    pub omits_session_storage: bool,
 }

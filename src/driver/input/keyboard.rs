@@ -1,5 +1,7 @@
 //! Sends real key events and text to whatever has the focus in a page.
 
+use std::time::Duration;
+
 use super::guard::{ActiveInput, require_landed};
 use super::keys::Chord;
 use super::sending::await_handled;
@@ -37,6 +39,19 @@ impl<'a> PageKeyboard<'a> {
         await_handled(self.0.in_browser().perform(events)).await
     }
 
+    /// Like `press`. With a `delay`, the keys stay down for that long.
+    pub async fn press_for(
+        self,
+        chord: &Chord,
+        delay: Option<Duration>,
+        input_sent: &InputSentMarker,
+    ) -> Attempt<()> {
+        let Some(delay) = delay else { return self.press(chord).await };
+        self.set_keys(chord, true).await?;
+        input_sent.pause(delay).await;
+        self.set_keys(chord, false).await
+    }
+
     /// Inserts text at the caret, with no key events. The focus must be in `document`, or in a
     /// frame within it.
     pub async fn insert_text(self, document: &ScriptContext, text: &str) -> Attempt<()> {
@@ -44,7 +59,8 @@ impl<'a> PageKeyboard<'a> {
     }
 
     /// Types `text` one character at a time, and lets the scripts in `document` react before each
-    /// further character. Fails if the page leaves `document` before the last character.
+    /// further character. Fails if the page leaves `document` before the last character. Each
+    /// character takes `delay`.
     ///
     /// If `guarded` is given, Mendwright's scripts in the page check which element the key events
     /// go to, and this function fails unless the first character reaches the intended element.
@@ -54,6 +70,7 @@ impl<'a> PageKeyboard<'a> {
         self,
         document: &ScriptContext,
         text: &str,
+        delay: Option<Duration>,
         input_sent: &InputSentMarker,
         mut guarded: Option<ActiveInput<'_>>,
     ) -> Attempt<()> {
@@ -64,8 +81,11 @@ impl<'a> PageKeyboard<'a> {
             }
             input_sent.mark_sent();
             match Chord::typing(letter) {
-                Some(chord) => self.press(&chord).await?,
-                None => self.insert_text(document, &letter.to_string()).await?,
+                Some(chord) => self.press_for(&chord, delay, input_sent).await?,
+                None => {
+                    self.insert_text(document, &letter.to_string()).await?;
+                    input_sent.pause(delay.unwrap_or_default()).await;
+                }
             }
             if let Some(input) = guarded.as_mut().filter(|_| index == 0) {
                 require_landed(self.0, input.remove_guards().await)?;

@@ -1,11 +1,35 @@
 //! Sends real mouse and touch events to a page, and notices when they begin an HTML drag, as on a
 //! `draggable` element.
 
+use std::time::Duration;
+
 use super::sending::await_handled;
-use crate::driver::{Attempt, BrowserPage};
+use super::sent_marker::InputSentMarker;
+use crate::driver::{Attempt, BrowserPage, Obstacle};
 use crate::injected::calls::input::has_begun_drag;
 use crate::protocol::{InputAction, InputEvent, MouseButton, ViewportPoint};
 use crate::sync::join_all;
+
+const OUTSIDE_THE_PAGE: ViewportPoint = ViewportPoint { x: -1.0, y: -1.0 };
+
+/// In how many moves a finger reaches the end of a swipe or a pinch, unless the test says otherwise.
+pub(in crate::driver) const FINGER_STEPS: u32 = 10;
+
+/// Where a finger touches the screen, and where it leaves the screen again.
+pub(in crate::driver) type FingerLine = [ViewportPoint; 2];
+
+/// Returns the point that lies `share` of the way from one point to another.
+fn point_along(from: ViewportPoint, to: ViewportPoint, share: f64) -> ViewportPoint {
+    ViewportPoint { x: from.x + (to.x - from.x) * share, y: from.y + (to.y - from.y) * share }
+}
+
+pub(in crate::driver) fn require_touch_screen(page: &BrowserPage) -> Attempt<()> {
+    page.settings().profile.has_touch.then_some(()).ok_or_else(|| {
+        Obstacle::mistake(
+            "the page has no touch screen; set `has_touch = true`, or a `device` such as \"Pixel 7\"",
+        )
+    })
+}
 
 /// The mouse and the touch screen of a page.
 ///
@@ -28,6 +52,62 @@ impl PageMouse<'_> {
             events.push(devices.release(button, click_count));
         }
         events
+    }
+
+    /// Clicks where the mouse is, and keeps the button down for `delay` in each click.
+    /// `after_first_press` runs once the page has had the first press. If that fails, the button is
+    /// released where it clicks nothing.
+    pub async fn click_slowly(
+        self,
+        button: MouseButton,
+        clicks: u32,
+        delay: Duration,
+        input_sent: &InputSentMarker,
+        after_first_press: impl Future<Output = Attempt<()>>,
+    ) -> Attempt<()> {
+        let mut after_first_press = Some(after_first_press);
+        for click_count in 1..=clicks {
+            let press = self.0.devices().press(button, click_count, false);
+            self.perform(vec![press]).await?;
+            if let Some(check) = after_first_press.take()
+                && let Err(obstacle) = check.await
+            {
+                let _ = self.perform(vec![self.move_event(OUTSIDE_THE_PAGE)]).await;
+                return self.release(button, click_count).await.and(Err(obstacle));
+            }
+            input_sent.pause(delay).await;
+            self.release(button, click_count).await?;
+        }
+        Ok(())
+    }
+
+    /// Puts a finger down at the start of each line. Returns the event that does so.
+    pub fn touch_event(self, lines: &[FingerLine]) -> InputEvent {
+        let starts = lines.iter().map(|[start, _]| *start).collect();
+        self.0.devices().event(InputAction::TouchStart(starts))
+    }
+
+    /// Moves the fingers that `touch_event` has put down to the ends of their lines, in `steps`
+    /// moves, and lifts them.
+    pub async fn move_fingers(
+        self,
+        lines: &[FingerLine],
+        steps: u32,
+        input_sent: &InputSentMarker,
+    ) -> Attempt<()> {
+        for step in 1..=steps {
+            let share = f64::from(step) / f64::from(steps);
+            let points = lines.iter().map(|[start, end]| point_along(*start, *end, share));
+            let event = self.0.devices().event(InputAction::TouchMove(points.collect()));
+            self.perform(vec![event]).await?;
+            input_sent.mark_sent();
+        }
+        self.lift_fingers().await
+    }
+
+    pub async fn lift_fingers(self) -> Attempt<()> {
+        let event = self.0.devices().event(InputAction::TouchEnd);
+        self.end_press(event).await
     }
 
     /// Returns the event that presses a button, which stays down and may begin a drag.
@@ -55,9 +135,7 @@ impl PageMouse<'_> {
     pub async fn move_to(self, to: ViewportPoint, steps: u32) -> Attempt<()> {
         let from = self.0.devices().position();
         for step in 1..=steps {
-            let along =
-                |from: f64, to: f64| from + (to - from) * f64::from(step) / f64::from(steps);
-            let point = ViewportPoint { x: along(from.x, to.x), y: along(from.y, to.y) };
+            let point = point_along(from, to, f64::from(step) / f64::from(steps));
             let event = self.move_event(point);
             self.0.in_browser().perform(vec![event.clone()]).await?;
             if self.has_just_begun_drag().await {
@@ -100,7 +178,7 @@ impl PageMouse<'_> {
     pub async fn abandon_drag(self) {
         let is_dragging = self.0.devices().is_dragging();
         if !is_dragging {
-            let _ = self.perform(vec![self.move_event(ViewportPoint { x: -1.0, y: -1.0 })]).await;
+            let _ = self.perform(vec![self.move_event(OUTSIDE_THE_PAGE)]).await;
         }
         let _ = self.cancel_drag().await;
     }

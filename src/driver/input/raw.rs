@@ -8,10 +8,11 @@
 use super::guard::ActiveInput;
 use super::keyboard::PageKeyboard;
 use super::keys::Chord;
-use super::mouse::PageMouse;
+use super::mouse::{FINGER_STEPS, PageMouse, require_touch_screen};
 use super::sent_marker::InputSentMarker;
 use crate::driver::page::next_frame;
 use crate::driver::{Attempt, BrowserPage, Obstacle, OperationOptions};
+use crate::injected::calls::input::await_tap_click;
 use crate::protocol::ViewportPoint;
 
 #[derive(Clone)]
@@ -32,9 +33,12 @@ pub(crate) enum RawInput {
     ButtonUp,
     /// Turns the wheel by this many pixels to the right and down.
     Wheel(ViewportPoint),
+    Tap(ViewportPoint),
+    /// Draws a finger from one point to another.
+    Swipe([ViewportPoint; 2]),
 }
 
-/// Sends one raw input. Of `options`, only the button, the click count and `steps` (the number of
+/// Sends one raw input. Of `options`, only the button, the click count, `delay` and `steps` (the number of
 /// moves that the mouse makes on its way) apply.
 pub(crate) async fn send_raw(
     page: &BrowserPage,
@@ -42,6 +46,9 @@ pub(crate) async fn send_raw(
     options: &OperationOptions,
     input_sent: &InputSentMarker,
 ) -> Attempt<()> {
+    if matches!(input, RawInput::Tap(_) | RawInput::Swipe(_)) {
+        require_touch_screen(page)?;
+    }
     let document = page.main_context()?;
     let _input = ActiveInput::begin_unguarded(page, &document).await?;
     input_sent.mark_sent();
@@ -53,17 +60,34 @@ pub(crate) async fn send_raw(
         RawInput::Press(chord) | RawInput::Down(chord) if cancels_drag(chord) => {
             mouse.cancel_drag().await?
         }
-        RawInput::Press(chord) => keyboard.press(chord).await?,
+        RawInput::Press(chord) => keyboard.press_for(chord, options.delay, input_sent).await?,
         RawInput::Down(chord) => keyboard.set_keys(chord, true).await?,
         RawInput::Up(chord) => keyboard.set_keys(chord, false).await?,
-        RawInput::Type(text) => keyboard.type_text(&document, text, input_sent, None).await?,
+        RawInput::Type(text) => {
+            keyboard.type_text(&document, text, options.delay, input_sent, None).await?
+        }
         RawInput::Insert(text) => keyboard.insert_text(&document, text).await?,
         RawInput::Move(to) => mouse.move_to(*to, options.steps.unwrap_or(1)).await?,
         RawInput::Click(at, clicks) => {
+            let clicks = options.click_count.unwrap_or(*clicks);
             let mut events = vec![mouse.move_event(*at)];
-            events
-                .extend(mouse.click_events(options.button, options.click_count.unwrap_or(*clicks)));
+            if let Some(delay) = options.delay {
+                mouse.perform(events).await?;
+                let unchecked = std::future::ready(Ok(()));
+                return mouse
+                    .click_slowly(options.button, clicks, delay, input_sent, unchecked)
+                    .await;
+            }
+            events.extend(mouse.click_events(options.button, clicks));
             mouse.perform(events).await?;
+        }
+        RawInput::Tap(at) => {
+            mouse.perform(vec![mouse.tap_event(*at)]).await?;
+            page.unless_leaving(await_tap_click(&document)).await;
+        }
+        RawInput::Swipe(line) => {
+            mouse.perform(vec![mouse.touch_event(&[*line])]).await?;
+            mouse.move_fingers(&[*line], options.steps.unwrap_or(FINGER_STEPS), input_sent).await?;
         }
         RawInput::ButtonDown => {
             mouse.perform(vec![mouse.hold_event(options.button, click_count)]).await?;

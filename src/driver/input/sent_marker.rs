@@ -3,6 +3,7 @@
 //! does not send again what has been marked as sent.
 
 use std::sync::Mutex;
+use std::time::Duration;
 
 use tokio::time::Instant;
 
@@ -18,6 +19,16 @@ impl InputSentMarker {
     /// Records that input, or a script, is being sent now.
     pub fn mark_sent(&self) {
         *lock(&self.0) = Some(Instant::now());
+    }
+
+    /// Waits for `duration` in the middle of an input, as while a key is held. The input is marked
+    /// as sent all along, so that its step is not cut off with the key down.
+    pub async fn pause(&self, duration: Duration) {
+        let started = Instant::now();
+        while let Some(left) = duration.checked_sub(started.elapsed()).filter(|it| !it.is_zero()) {
+            tokio::time::sleep(left.min(Duration::from_millis(250))).await;
+            self.mark_sent();
+        }
     }
 
     /// Records that whatever was sent had no effect, so it may be sent again.

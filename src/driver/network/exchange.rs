@@ -2,6 +2,7 @@
 //! `wait_for_request` and `wait_for_response`.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::time::Instant;
 
@@ -16,7 +17,10 @@ use crate::sync::lock;
 /// A request that the browser has reported. Its response and its end are filled in as they come.
 /// Each hop of a redirect is a request of its own.
 pub(crate) struct NetworkRequest {
-    id: String,
+    /// The browser's id, which all the hops of a redirect share.
+    pub id: String,
+    /// The id of the frame that has sent the request. Empty for a worker's request.
+    pub frame: String,
     bodies: Arc<dyn BodyStore>,
     /// If the request is a navigation, the id of the document that it loads.
     document: Option<String>,
@@ -28,9 +32,15 @@ pub(crate) struct NetworkRequest {
     on_wire: Arc<Mutex<WireHeaders>>,
     /// The number of redirects that led to this request.
     hop: usize,
+    /// The request whose redirect has led to this one.
+    pub redirected_from: Option<Arc<Self>>,
+    pub redirected_to: OnceLock<Weak<Self>>,
     pub began: Instant,
+    pub responded: OnceLock<Instant>,
     pub ended: OnceLock<Instant>,
     pub received: OnceLock<ResponseHead>,
+    /// How many bytes of the response's body the page has been given.
+    pub received_bytes: AtomicUsize,
     end: OnceLock<RequestEnd>,
 }
 
@@ -51,10 +61,11 @@ struct WireHeaders {
     received: Vec<Headers>,
 }
 
-/// A new request, or the arrival of a response.
+/// A new request, the arrival of a response, or the end of a request.
 pub(in crate::driver) enum NetworkEvent {
     Request(Arc<NetworkRequest>),
     Response(Arc<NetworkRequest>),
+    End(Arc<NetworkRequest>),
 }
 
 /// Finds the latest hop of each request by the browser's request id, which all the hops of a
@@ -65,24 +76,28 @@ pub(in crate::driver) struct RequestIndex(
 );
 
 impl RequestIndex {
-    /// Applies a change of the request with this id, and returns the requests and responses that
-    /// the change has added.
+    /// Applies a change of the request with this id, and returns what has happened to the
+    /// request through that change.
     pub fn apply_change(&mut self, id: &str, change: RequestChange) -> Vec<NetworkEvent> {
         let known = self.0.get(id).and_then(|(request, _)| request.upgrade());
         let record_response = |head: ResponseHead| {
             let request = known.clone()?;
             request.received.set(head).ok()?;
+            let _ = request.responded.set(Instant::now());
             Some(NetworkEvent::Response(request))
+        };
+        let record_end = |end: RequestEnd| {
+            let request = known.clone()?;
+            let _ = request.ended.set(Instant::now());
+            request.end.set(end).ok()?;
+            Some(NetworkEvent::End(request))
         };
         let end = match change {
             RequestChange::Began(mut start) => {
                 let redirect = start.redirect.take().and_then(record_response);
-                if let Some(redirected) = known.as_ref().filter(|_| redirect.is_some()) {
-                    let _ = redirected.end.set(RequestEnd::Redirected);
-                }
-                let hop = known.map_or(0, |before| before.hop + 1);
-                let mut events = Vec::from_iter(redirect);
-                events.extend(self.begin(id.to_owned(), *start, hop));
+                let end = redirect.as_ref().and_then(|_| record_end(RequestEnd::Redirected));
+                let mut events = Vec::from_iter(redirect.into_iter().chain(end));
+                events.extend(self.begin(id.to_owned(), *start, known));
                 return events;
             }
             RequestChange::Responded { head, .. } => return Vec::from_iter(record_response(head)),
@@ -96,17 +111,26 @@ impl RequestIndex {
             }
             RequestChange::Finished(bodies) => RequestEnd::Finished(bodies),
             RequestChange::Failed(failure) => RequestEnd::Failed(failure.error),
-            RequestChange::Abandoned => return Vec::new(),
+            RequestChange::Abandoned | RequestChange::BodyReceived(_) => return Vec::new(),
         };
-        if let Some(request) = known {
-            let _ = request.ended.set(Instant::now());
-            let _ = request.end.set(end);
-        }
-        Vec::new()
+        Vec::from_iter(record_end(end))
     }
 
-    fn begin(&mut self, id: String, start: RequestStart, hop: usize) -> Option<NetworkEvent> {
-        let RequestStart { sent, document, is_preflight, bodies, .. } = start;
+    pub fn add_received_bytes(&self, id: &str, bytes: usize) {
+        if let Some(request) = self.0.get(id).and_then(|(request, _)| request.upgrade()) {
+            request.received_bytes.fetch_add(bytes, Ordering::Relaxed);
+        }
+    }
+
+    /// `previous` is the last request with the same id. That request was redirected, or is being
+    /// sent again with a password.
+    fn begin(
+        &mut self,
+        id: String,
+        start: RequestStart,
+        previous: Option<Arc<NetworkRequest>>,
+    ) -> Option<NetworkEvent> {
+        let RequestStart { sent, frame, document, is_preflight, bodies, .. } = start;
         // The browser makes preflight (CORS) and favicon requests by itself. The page did not ask
         // for them, so the test is not told of them.
         if is_preflight || sent.is_favicon() || sent.url.starts_with("data:") {
@@ -122,18 +146,27 @@ impl RequestIndex {
         let (latest, on_wire) = self.0.entry(id.clone()).or_default();
         let request = Arc::new(NetworkRequest {
             id,
+            frame,
             bodies,
             document: (sent.resource_type == "document").then_some(document),
             sent: Arc::new(sent),
             with_body,
             on_wire: Arc::clone(on_wire),
-            hop,
+            hop: previous.as_ref().map_or(0, |previous| previous.hop + 1),
+            redirected_from: previous
+                .filter(|it| it.status().is_some_and(|status| status / 100 == 3)),
+            redirected_to: OnceLock::new(),
             began: Instant::now(),
+            responded: OnceLock::new(),
+            received_bytes: AtomicUsize::new(0),
             ended: OnceLock::new(),
             received: OnceLock::new(),
             end: OnceLock::new(),
         });
         *latest = Arc::downgrade(&request);
+        if let Some(previous) = &request.redirected_from {
+            let _ = previous.redirected_to.set(Arc::downgrade(&request));
+        }
         Some(NetworkEvent::Request(request))
     }
 }
@@ -141,7 +174,7 @@ impl RequestIndex {
 impl NetworkRequest {
     /// Asks the browser for a request body that is not kept here, such as a `Blob` or a large body.
     /// Returns true if the browser has supplied the body.
-    pub(in crate::driver) async fn fetch_request_body(&self) -> bool {
+    pub async fn fetch_request_body(&self) -> bool {
         if !self.request().lacks_body {
             return false;
         }
@@ -194,6 +227,35 @@ impl NetworkRequest {
         }
     }
 
+    pub fn status(&self) -> Option<u16> {
+        self.received.get().map(|received| received.status)
+    }
+
+    /// Whether the response is of a kind that has no body.
+    fn is_without_body(&self) -> bool {
+        self.status()
+            .is_some_and(|status| matches!(status, 204 | 205) || self.sent.method == "HEAD")
+    }
+
+    /// Describes the request in one line, such as `GET https://example.test/api (200)`.
+    pub fn summary(&self) -> String {
+        let status = self.status().map(|status| format!(" ({status})")).unwrap_or_default();
+        format!("{} {}{status}", self.sent.method, self.sent.url)
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.end.get().is_some()
+    }
+
+    /// Returns the error, if the request has failed before or during its response. Chromium reports
+    /// a response that has no body as cancelled, which does not count.
+    pub fn failure(&self) -> Option<&NetworkError> {
+        match self.end.get() {
+            Some(RequestEnd::Failed(error)) if !self.is_without_body() => Some(error),
+            _ => None,
+        }
+    }
+
     /// Returns the error, if the request has failed without a response.
     pub fn error(&self) -> Option<&NetworkError> {
         match self.end.get() {
@@ -212,8 +274,7 @@ impl NetworkRequest {
                 format!("the body from {url} cannot be read: {why}"),
             )
         };
-        let status = self.received.get().map(|received| received.status);
-        if matches!(status, Some(204 | 205)) || self.sent.method == "HEAD" {
+        if self.is_without_body() {
             return Ok(Vec::new());
         }
         let end = self.end.get().cloned();

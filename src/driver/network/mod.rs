@@ -14,7 +14,7 @@ pub(super) mod paused;
 pub(super) mod preflight;
 pub(super) mod requests;
 pub(super) mod routing;
-mod url_filter;
+pub(super) mod url_filter;
 pub(super) mod url_matcher;
 
 pub(crate) use hold::hold_outgoing;

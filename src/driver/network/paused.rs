@@ -17,7 +17,8 @@ use super::interception::{GrantedPreflight, RequestOwner};
 use super::preflight::{PreflightCheck, describe_refusal};
 use super::url_matcher::UrlMatcher;
 use crate::protocol::{
-    Headers, LARGEST_MESSAGE, Paused, PausedEvent, ProtocolError, Reply, RequestData, ResponseHead,
+    AbortReason, Headers, LARGEST_MESSAGE, Paused, PausedEvent, ProtocolError, Reply, RequestData,
+    ResponseHead,
 };
 
 /// The largest body that fits in one protocol message. A body travels as base64, which takes four
@@ -33,6 +34,9 @@ pub(crate) struct RouteRule {
     pub label: Option<String>,
     /// How many more requests the route may handle.
     pub uses_left: AtomicU64,
+    /// Whether the route is none of the test's, and sends its requests to the network in the
+    /// browser's place. Such a route gets what would otherwise go to the network.
+    pub replaces_network: bool,
     /// Runs on the thread that reads the browser's events, so it must only start its work and
     /// return.
     pub handler: Box<dyn Fn(PausedRequest) + Send + Sync>,
@@ -49,6 +53,8 @@ pub(crate) struct PausedRequest {
     original: RequestData,
     /// The routes that have not been asked yet. The last route is asked next.
     routes: Vec<Arc<RouteRule>>,
+    /// The routes that send requests in the browser's place.
+    network_routes: Vec<Arc<RouteRule>>,
     /// The request's CORS preflight, if Mendwright has granted that in the server's place.
     granted_preflight: Option<GrantedPreflight>,
     /// Whether a handler has called `fetch`, so that the server has already seen the request.
@@ -62,8 +68,10 @@ impl PausedRequest {
         routes: Vec<Arc<RouteRule>>,
         event: PausedEvent,
     ) -> Self {
+        let (network_routes, routes) = routes.into_iter().partition(|route| route.replaces_network);
         Self {
             routes,
+            network_routes,
             owner,
             in_browser: event.paused,
             request_id: event.request_id,
@@ -119,7 +127,7 @@ impl PausedRequest {
     /// error, the test fails.
     pub(super) fn send_on_in_background(self) {
         let cannot_fail = self.changed_body().is_none() && self.sent.url == self.original.url;
-        if self.granted_preflight.is_none() && cannot_fail {
+        if self.granted_preflight.is_none() && cannot_fail && self.network_route().is_none() {
             return drop(self.in_browser.resume(&self.sent));
         }
         let record = Arc::clone(self.owner.record());
@@ -140,8 +148,32 @@ impl PausedRequest {
             drop(self.fail());
             return Ok(());
         }
+        if let Some(route) = self.network_route() {
+            (self.sent, self.has_gone_out) = (self.outgoing(), true);
+            (route.handler)(self);
+            return Ok(());
+        }
         self.check_size(self.changed_body().map_or(0, <[u8]>::len))?;
         self.confirm(self.in_browser.resume(&self.outgoing())).await
+    }
+
+    /// Returns the route that is to send the request in the browser's place, if there is one.
+    fn network_route(&self) -> Option<Arc<RouteRule>> {
+        let fits = |route: &&Arc<RouteRule>| route.pattern.is_match(&self.sent.url);
+        self.network_routes.iter().rfind(fits).filter(|_| !self.has_gone_out).cloned()
+    }
+
+    /// Sends the request to a mock's own server at `url`, without the test's credentials. The page
+    /// does not learn of the change.
+    pub(in crate::driver) async fn send_to_mock(mut self, url: String) -> Result<(), String> {
+        let _ = self.in_browser.allow_local_network().await;
+        self.sent.url = url;
+        self.confirm(self.in_browser.resume(&self.outgoing())).await
+    }
+
+    /// Returns the id under which the browser reports the request.
+    pub fn request_id(&self) -> &str {
+        &self.request_id
     }
 
     /// Returns the body if a handler has replaced it.
@@ -231,20 +263,28 @@ impl PausedRequest {
         self.in_browser.fulfill(status, phrase.unwrap_or("Unknown"), &headers, body)
     }
 
-    /// Fails the request, as the test has asked.
-    pub fn abort(self) -> Reply<()> {
+    /// Fails the request, as the test has asked. If the engine cannot give this reason, the request
+    /// fails all the same, and the reply says so.
+    pub fn abort(self, reason: AbortReason) -> Reply<()> {
         self.owner.expect_abort(self.request_id.clone());
-        self.fail()
+        let reply = self.in_browser.fail(reason);
+        Box::pin(async move {
+            match reply.await {
+                Err(error @ ProtocolError::Unsupported { .. }) => self.fail().await.and(Err(error)),
+                // The page may have given the request up already.
+                _ => Ok(()),
+            }
+        })
     }
 
     /// Ends the request as if the page had cancelled it, so that a navigation shows no error page.
     pub(super) fn cancel(self) {
-        self.owner.expect_abort(self.request_id.clone());
-        drop(self.in_browser.fail(true));
+        drop(self.abort(AbortReason::Aborted));
     }
 
-    fn fail(&self) -> Reply<()> {
-        self.in_browser.fail(false)
+    /// Fails the request as the network would, and not as something that the test has asked for.
+    pub(in crate::driver) fn fail(&self) -> Reply<()> {
+        self.in_browser.fail(AbortReason::Failed)
     }
 
     /// Waits for the browser to accept a command about this request.

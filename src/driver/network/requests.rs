@@ -155,7 +155,9 @@ impl OpenRequests {
                 return self.finish(id);
             }
             RequestChange::Abandoned => drop(self.open.remove(id)),
-            RequestChange::SentHeaders(_) | RequestChange::ReceivedHeaders(_) => {}
+            RequestChange::SentHeaders(_)
+            | RequestChange::ReceivedHeaders(_)
+            | RequestChange::BodyReceived(_) => {}
         }
         false
     }

@@ -46,7 +46,10 @@ fn routes_of(owner: &Owner) -> Vec<Arc<RouteRule>> {
 /// Returns whether the driver must answer when a server asks for a password: because the test has
 /// set one, or because the browser would otherwise show a dialog.
 fn answers_challenges(context: &BrowserContext) -> bool {
-    context.overrides().http_credentials.is_some()
+    let overrides = context.overrides();
+    overrides.http_credentials.is_some()
+        || !overrides.credentials_by_origin.is_empty()
+        || proxy_credentials(context).is_some()
         || context.in_browser().facts().prompts_for_passwords
 }
 
@@ -184,14 +187,33 @@ pub(in crate::driver) fn on_large_upload(page: &BrowserPage, url: &str) {
     }
 }
 
-/// Answers a server that asks for a password. Only the app's origins get the test's password, and
-/// only once for each request.
+fn proxy_credentials(context: &BrowserContext) -> Option<(String, String)> {
+    context.settings().profile.proxy.as_ref()?.credentials.clone()
+}
+
+/// Returns the user name and the password that the server of `url` may be given: those for its own
+/// origin or, if it belongs to the app, those for the app.
+pub(in crate::driver) fn credentials_for(
+    context: &BrowserContext,
+    url: &str,
+) -> Option<(String, String)> {
+    let origin = url::Url::parse(url).ok()?.origin().ascii_serialization();
+    let is_of_app = context.belongs_to_app(url);
+    let overrides = context.overrides();
+    let for_app = overrides.http_credentials.as_ref().filter(|_| is_of_app);
+    overrides.credentials_by_origin.get(&origin).or(for_app).cloned()
+}
+
+/// Answers a server or a proxy that asks for a password. Each gets its password only once for a
+/// request.
 pub(in crate::driver) fn on_password_requested(owner: &Owner, request: PasswordRequest) {
-    let context = owner.context();
-    let is_first = owner.interception().record_challenge(request.request_id);
-    let is_from_app = request.url.is_some_and(|url| context.belongs_to_app(&url));
-    let credentials = context.overrides().http_credentials.clone();
-    (request.answer)(credentials.filter(|_| is_first && is_from_app));
+    let credentials = match &request.url {
+        Some(url) => credentials_for(owner.context(), url),
+        None => proxy_credentials(owner.context()),
+    };
+    let asker = if request.url.is_some() { "server" } else { "proxy" };
+    let is_first = owner.interception().record_challenge(format!("{asker} {}", request.request_id));
+    (request.answer)(credentials.filter(|_| is_first));
 }
 
 impl RequestOwner for Owner {

@@ -12,7 +12,7 @@ const MOST_ALTERNATIVES: usize = 16;
 
 /// Returns patterns in which `*` stands for any text. Each URL
 /// that `regex` matches is matched by at least one of the patterns.
-pub(super) fn fetch_patterns(regex: &Regex) -> Vec<String> {
+pub(in crate::driver) fn fetch_patterns(regex: &Regex) -> Vec<String> {
     let hir = regex_syntax::parse(regex.as_str()).expect("the pattern has been compiled before");
     wildcards_for(&hir).iter().map(|pattern| format!("*{pattern}*")).collect()
 }

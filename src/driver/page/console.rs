@@ -103,7 +103,7 @@ impl ConsoleHistory {
 }
 
 /// Returns a message's text as the console lists it.
-fn listed_text(event: &ConsoleEvent) -> String {
+pub(in crate::driver) fn listed_text(event: &ConsoleEvent) -> String {
     match event.source {
         ConsoleSource::Exception | ConsoleSource::Rejection { .. } => {
             format!("Uncaught {}", event.text)

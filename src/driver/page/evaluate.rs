@@ -8,12 +8,14 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::driver::element::locate;
+use crate::driver::history::entries::RunningWorker;
 use crate::driver::{Attempt, BrowserPage, InputSentMarker, Obstacle, Target};
 use crate::error::ErrorKind;
-use crate::injected::calls::{RemoteObject, ScriptContext, read};
+use crate::injected::calls::{ElementQuery, RemoteObject, ScriptContext, read};
+use crate::naming::unique_id;
 use crate::protocol::{ProtocolError, Reply, Returned};
 
 const PAGE_LEFT_MESSAGE: &str = "the page was left before the script finished";
@@ -85,21 +87,66 @@ impl From<EvaluateError> for Obstacle {
     }
 }
 
-/// Runs `script`. With a `target`, the script runs in that element's document, and a script that is
-/// a function gets the element as its first argument.
+/// Where a script runs, and what a script that is a function gets before its own arguments.
+#[derive(Clone, Copy)]
+pub(crate) enum ScriptPlace<'a> {
+    MainFrame,
+    /// In the document that the target, which ends in a frame, leads into.
+    DocumentOf(&'a Target),
+    /// In the target's document, with the target's one element.
+    Element(&'a Target),
+    /// In the target's document, with an array of all the target's matches.
+    AllElements(&'a Target),
+}
+
 pub(crate) async fn evaluate(
     page: &BrowserPage,
-    target: Option<&Target>,
+    place: ScriptPlace<'_>,
     script: &Script,
     input_sent: &InputSentMarker,
 ) -> Result<Value, EvaluateError> {
-    let (context, element) = match target {
-        Some(target) => {
-            let (context, element) = element_in_page_context(page, target).await?;
-            (context, Some(element))
+    let isolated = match place {
+        ScriptPlace::MainFrame => page.main_context()?,
+        ScriptPlace::DocumentOf(frame) => locate::document_of_frame(page, frame).await?,
+        ScriptPlace::Element(target) | ScriptPlace::AllElements(target) => {
+            let query = locate::resolve(page, target).await?.element;
+            let context = page.page_context_beside(&query.context)?;
+            let argument = match place {
+                ScriptPlace::Element(_) => element_in(&context, &query).await?,
+                _ => matches_in(&context, &query).await?,
+            };
+            return run(page, context, Some(argument), script, input_sent).await;
         }
-        None => (page.page_context_beside(&page.main_context()?)?, None),
     };
+    run(page, page.page_context_beside(&isolated)?, None, script, input_sent).await
+}
+
+/// Runs `script` in a worker. Its value is turned into JSON there.
+pub(crate) async fn evaluate_in_worker(worker: &RunningWorker, script: &Script) -> Attempt<Value> {
+    let arguments = Value::from(Value::from(script.arguments.clone()).to_string());
+    let result = if script.result == ScriptResult::Nothing { "null" } else { "value" };
+    let source = format!(
+        "(async it => {{ const value = await (typeof it === 'function' ? it(...JSON.parse({arguments})) : it); \
+         return JSON.stringify({result}); }})(({}\n))",
+        script.source.trim_end().trim_end_matches(';')
+    );
+    let json = match worker.realm.evaluate(&source).await.map_err(EvaluateError::from) {
+        Ok(returned) => returned.into_value(),
+        Err(EvaluateError::PageLeft) => return Err(script_error("the worker has ended")),
+        Err(EvaluateError::Other(obstacle)) => return Err(obstacle),
+    };
+    serde_json::from_str(json.as_str().unwrap_or("null"))
+        .map_err(|error| script_error(error.to_string()))
+}
+
+/// Runs `script` in `context`, the realm of the page's own scripts in one document.
+async fn run(
+    page: &BrowserPage,
+    context: ScriptContext,
+    element: Option<RemoteObject>,
+    script: &Script,
+    input_sent: &InputSentMarker,
+) -> Result<Value, EvaluateError> {
     let source = enclose(&context, &script.source).await?;
     page.tracker().settling.expect_queued_tasks();
     input_sent.mark_sent();
@@ -120,19 +167,36 @@ pub(crate) async fn evaluate(
     Ok(call_and_await(&object, element.as_ref(), script).await?)
 }
 
-/// Finds the element with Mendwright's scripts. Returns the context of the page's own scripts in
-/// the element's document, and a reference to the element that is valid in that context.
-async fn element_in_page_context(
-    page: &BrowserPage,
-    target: &Target,
-) -> Attempt<(ScriptContext, RemoteObject)> {
-    let query = locate::resolve(page, target).await?.element;
-    let isolated = read::element(&query).await?;
-    let context = page.page_context_beside(&query.context)?;
+/// Finds the element with Mendwright's scripts, and returns a reference to it that is valid in
+/// `context`, the realm of the page's own scripts.
+async fn element_in(context: &ScriptContext, query: &ElementQuery) -> Attempt<RemoteObject> {
+    let isolated = read::element(query).await?;
     let node = isolated.realm.reference_to(&isolated.id).await?;
     let id = context.realm.resolve(&node).await?;
-    let element = RemoteObject { realm: Arc::clone(&context.realm), id };
-    Ok((context, element))
+    Ok(RemoteObject { realm: Arc::clone(&context.realm), id })
+}
+
+/// Like `element_in`, for an array of all matches. Handing the elements over one by one would take
+/// several commands for each. So Mendwright's scripts fire an event at each match, and a listener
+/// in `context` collects the events' targets.
+async fn matches_in(context: &ScriptContext, query: &ElementQuery) -> Attempt<RemoteObject> {
+    const COLLECT: &str = "type => { const found = []; \
+        const collect = event => event.target === window ? removeEventListener(type, collect, true) \
+        : (found[found.length] = event.composedPath()[0]); \
+        addEventListener(type, collect, true); return found; }";
+    let event_type = format!("mendwright:match:{}", unique_id());
+    let Returned::Object(id) = context.realm.call(COLLECT, json!(event_type), None).await? else {
+        return Err(Obstacle::document_replaced());
+    };
+    let found = RemoteObject { realm: Arc::clone(&context.realm), id };
+    let count = read::fire_at_matches(query, &event_type).await?;
+    let length = found.realm.call("(_, found) => found.length", Value::Null, Some(&found.id));
+    match length.await?.into_value() == count {
+        true => Ok(found),
+        false => {
+            Err(script_error("the matches cannot be handed to a document that runs no scripts"))
+        }
+    }
 }
 
 /// Returns the source in a form that can be evaluated. An expression goes in parentheses, so that

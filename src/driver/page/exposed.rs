@@ -64,6 +64,22 @@ impl ExposedCall {
         Self { request, number, tracker, changes }
     }
 
+    /// Returns the id of the page that has made the call.
+    pub fn page_id(&self) -> String {
+        lock(&self.tracker).frames.main_id().to_owned()
+    }
+
+    /// Returns the id and the URL of the frame that has made the call, unless that has gone.
+    pub fn frame(&self) -> Option<(String, String)> {
+        let tracker = lock(&self.tracker);
+        let (id, frame) = tracker.frames.frame_with_realm(self.request.realm.id())?;
+        Some((id.clone(), frame.url.clone()))
+    }
+
+    pub(in crate::driver) fn realm(&self) -> &Arc<dyn Realm> {
+        &self.request.realm
+    }
+
     pub fn arguments(&self) -> &[Value] {
         &self.request.payload.arguments
     }

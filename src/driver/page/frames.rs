@@ -49,6 +49,8 @@ pub(in crate::driver) struct Frame {
     pub url: String,
     /// The id of the frame's document.
     pub document: String,
+    /// Whether the document has fired its `DOMContentLoaded` event.
+    pub is_parsed: bool,
     /// Whether the document has fired its `load` event, or has stopped loading.
     pub has_loaded: bool,
     /// The URL that could not be loaded, if the frame shows the browser's error page.
@@ -128,6 +130,13 @@ impl Frames {
     /// Returns the context of Mendwright's scripts in every frame that has one.
     pub fn isolated_contexts(&self) -> Vec<ScriptContext> {
         self.by_id.values().filter_map(|frame| frame.isolated_context.clone()).collect()
+    }
+
+    /// Returns the frame whose own scripts run in the realm with this id.
+    pub fn frame_with_realm(&self, realm_id: &str) -> Option<(&String, &Frame)> {
+        let has_realm =
+            |frame: &Frame| frame.page_context.as_ref().is_some_and(|it| it.id() == realm_id);
+        self.by_id.iter().find(|(_, frame)| has_realm(frame))
     }
 
     pub fn page_contexts(&self) -> impl Iterator<Item = &ScriptContext> {
@@ -246,6 +255,7 @@ impl Frames {
             FrameEvent::Requested { frame, .. }
             | FrameEvent::Started { frame, .. }
             | FrameEvent::NavigatedWithinDocument { frame, .. }
+            | FrameEvent::Parsed { frame }
             | FrameEvent::Loaded { frame }
             | FrameEvent::StoppedLoading { frame } => {
                 let is_navigation = matches!(event, FrameEvent::NavigatedWithinDocument { .. });
@@ -277,6 +287,7 @@ impl Frames {
         frame.url = url.to_owned();
         frame.document = document.to_owned();
         frame.unreachable = unreachable;
+        frame.is_parsed = false;
         frame.has_loaded = false;
         frame.is_set_by_test = false;
         frame.navigation = None;
@@ -315,6 +326,7 @@ impl Frame {
                 self.url.clone_from(url);
                 self.navigation.take_if(|it| it.document.is_none() && it.url == *url);
             }
+            FrameEvent::Parsed { .. } => self.is_parsed = true,
             FrameEvent::Loaded { .. } => self.has_loaded = true,
             FrameEvent::StoppedLoading { .. } => {
                 self.has_loaded = true;

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::driver::{Attempt, BrowserPage, InputEffects, Obstacle, RequestSummary, Scope};
 use crate::injected::calls::read;
-use crate::protocol::ProtocolError;
+use crate::protocol::{PdfLayout, ProtocolError, Reported};
 
 /// What the browser has reported of a page's requests and console.
 #[derive(Default)]
@@ -32,9 +32,7 @@ pub(crate) fn diagnostics(scope: &Scope) -> PageDiagnostics {
 /// Returns each console error of the page once, followed by those of the context's shared workers
 /// and service workers. Fails if the browser hides the errors of such a worker.
 pub(crate) fn distinct_errors(page: &BrowserPage) -> Attempt<Vec<String>> {
-    if let Some(error) = page.context().in_browser().console_unsupported_error() {
-        return Err(error.into());
-    }
+    page.context().in_browser().check_reports(Reported::Console)?;
     let mut errors = page.console().distinct_errors();
     if let Some(workers) = page.context().workers() {
         errors.extend(workers.console().distinct_errors());
@@ -70,6 +68,13 @@ pub(crate) async fn title(page: &BrowserPage) -> Attempt<String> {
 /// Returns the fields of `Page::state` that are read from the main document, as JSON.
 pub(crate) async fn document_state(page: &BrowserPage, includes_html: bool) -> Attempt<Value> {
     Ok(read::document_state(&page.main_context()?, includes_html).await?)
+}
+
+pub(crate) async fn pdf(page: &BrowserPage, layout: &PdfLayout) -> Attempt<Vec<u8>> {
+    page.in_browser().pdf(layout).await.map_err(|error| match error {
+        ProtocolError::Refused(reason) => Obstacle::mistake(reason),
+        other => other.into(),
+    })
 }
 
 pub(crate) async fn bring_to_front(page: &BrowserPage) -> Attempt<()> {

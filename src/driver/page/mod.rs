@@ -12,19 +12,20 @@ pub(super) mod navigate;
 pub(super) mod pending_work;
 pub(super) mod settle_state;
 pub(super) mod tracker;
+pub(super) mod wait_until;
 mod workers;
 
 pub(crate) use document::{
     install_missing_scripts, require_loaded_document, require_loaded_document_of,
     require_not_navigating_away, unconfirmed_error_documents,
 };
-pub(crate) use evaluate::evaluate;
+pub(crate) use evaluate::{evaluate, evaluate_in_worker};
 pub(crate) use inspect::{
     bring_to_front, content, diagnostics, distinct_errors, document_state, has_had_input,
-    last_input_effects, raw_command, title, url,
+    last_input_effects, pdf, raw_command, title, url,
 };
 pub(crate) use navigate::{
     check_current_document_loaded, check_loaded, go_back, go_forward, has_first_document, navigate,
-    reload, write_document,
+    reload, request_of_last_navigation, write_document,
 };
 pub(crate) use pending_work::{has_timer_within, next_frame, recent_change};

@@ -4,11 +4,15 @@
 //! A step is one awaited call of a test, such as `goto`. `Obstacle::Pending` makes the step wait
 //! and try again.
 
+use std::sync::Arc;
+
 use futures_util::future::{Either, select};
 
 use super::document::install_missing_scripts;
 use super::frames::NavigationCounts;
-use crate::driver::{Attempt, BrowserPage, Obstacle, Scope};
+use super::wait_until::WaitUntil;
+use crate::config::ContextSettings;
+use crate::driver::{Attempt, BrowserPage, NetworkRequest, Obstacle, Scope};
 use crate::error::ErrorKind;
 use crate::injected::calls::read;
 use crate::protocol::{NavigationStart, NetworkError, NetworkErrorKind, Page, ProtocolError};
@@ -48,6 +52,7 @@ impl Drop for StopOnDrop<'_> {
 /// so far.
 fn prepare_to_leave(page: &BrowserPage) -> NavigationCounts {
     let mut tracker = page.tracker();
+    tracker.navigated_to = None;
     tracker.requests.document_replaced();
     tracker.settling.expect_queued_tasks();
     tracker.frames.navigation_counts()
@@ -72,11 +77,14 @@ pub(crate) async fn navigate(
     check_not_refused(before, now)?;
     let failed = |reason| Err(Obstacle::Fatal(ErrorKind::Navigation, reason));
     match start {
-        Ok(NavigationStart::Document(document)) => Ok(PendingLoad::Requested { document }),
+        Ok(NavigationStart::Document(document)) => {
+            page.tracker().navigated_to = Some(document.clone());
+            Ok(PendingLoad::Requested { document })
+        }
         Ok(NavigationStart::SameDocument) => Ok(PendingLoad::Done),
         Ok(NavigationStart::Download) => failed(format!("{url} is a download, not a page")),
         Ok(NavigationStart::Failed(error)) => {
-            Err(navigation_failure(url, &error, page.settings().profile.allowed_hosts.is_some()))
+            Err(navigation_failure(url, &error, &page.settings().profile))
         }
         Err(ProtocolError::Refused(reason)) => failed(format!("{url}: {reason}")),
         Err(other) => Err(other.into()),
@@ -139,37 +147,67 @@ pub(crate) async fn has_first_document(page: &BrowserPage) -> bool {
     }
 }
 
-/// Reports `Pending` until the present document has fired its `load` event.
-pub(crate) fn check_current_document_loaded(page: &BrowserPage) -> Attempt<()> {
-    let has_loaded = page.tracker().frames.main().is_some_and(|main| main.has_loaded);
-    has_loaded.then_some(()).ok_or_else(not_loaded)
+/// Reports `Pending` until the present document has got as far as `until`.
+pub(crate) fn check_current_document_loaded(page: &BrowserPage, until: WaitUntil) -> Attempt<()> {
+    until
+        .is_reached_by(page.tracker().frames.main())
+        .then_some(())
+        .ok_or_else(|| until.not_reached())
 }
 
-/// Reports `Pending` until the `load` event has fired, in the document that was asked for or in a
-/// document that it redirected to. Succeeds at once for `PendingLoad::Done`. Fails if a reload or a
-/// move through the history could not load its page, or was cancelled by dismissing the page's
+/// Reports `Pending` until the document that was asked for, or a document that it redirected to,
+/// has got as far as `until`. Succeeds at once for `PendingLoad::Done`. Fails if a reload or a move
+/// through the history could not load its page, or was cancelled by dismissing the page's
 /// `beforeunload` dialog.
-pub(crate) async fn check_loaded(page: &BrowserPage, load: &PendingLoad) -> Attempt<()> {
-    let has_loaded = match load {
+pub(crate) async fn check_loaded(
+    page: &BrowserPage,
+    load: &PendingLoad,
+    until: WaitUntil,
+) -> Attempt<()> {
+    let is_reached = match load {
         PendingLoad::Done => true,
-        PendingLoad::Written => read::ready_state(&page.main_context()?).await? == "complete",
+        PendingLoad::Written => match (until, &*read::ready_state(&page.main_context()?).await?) {
+            (WaitUntil::Commit, _) | (_, "complete") => true,
+            (until, state) => until == WaitUntil::DomContentLoaded && state == "interactive",
+        },
         PendingLoad::Revisit { before, needs_document } => {
-            has_revisit_loaded(page, *before, *needs_document)?
+            has_revisit_arrived(page, *before, *needs_document)?
+                && until.is_reached_by(page.tracker().frames.main())
         }
         PendingLoad::Requested { document } => {
             let frames = &mut page.tracker().frames;
             frames.mark_main_set_by_test(true);
-            frames.has_committed(document) && frames.main().is_some_and(|main| main.has_loaded)
+            frames.has_committed(document) && until.is_reached_by(frames.main())
         }
     };
-    if !has_loaded {
-        return Err(not_loaded());
+    if !is_reached {
+        return Err(until.not_reached());
     }
-    page.tracker().set_following_goto(false);
+    // A document that has not loaded may yet redirect.
+    let has_loaded = WaitUntil::Load.is_reached_by(page.tracker().frames.main());
+    if has_loaded {
+        page.tracker().set_following_goto(false);
+    }
     Ok(())
 }
 
-fn has_revisit_loaded(
+/// Returns the request whose response has brought the document that the test's last navigation has
+/// led to. After redirects, that is the last request.
+pub(crate) fn request_of_last_navigation(page: &BrowserPage) -> Attempt<Arc<NetworkRequest>> {
+    let no_response =
+        |why| Obstacle::Fatal(ErrorKind::Navigation, format!("it has no response, since {why}"));
+    let document = page.tracker().navigated_to.clone();
+    let document = document.ok_or_else(|| no_response("it stayed within the document"))?;
+    let loads_it = |request: &&Arc<NetworkRequest>| request.document_id() == Some(&document);
+    let request = page.context().history().requests.kept(Some(page.id())).rfind(loads_it).cloned();
+    let request = request.ok_or_else(|| no_response("no server was asked for the document"))?;
+    match request.status() {
+        Some(_) => Ok(request),
+        None => Err(Obstacle::Pending("the browser has not reported the response".to_owned())),
+    }
+}
+
+fn has_revisit_arrived(
     page: &BrowserPage,
     before: NavigationCounts,
     needs_document: bool,
@@ -185,8 +223,7 @@ fn has_revisit_loaded(
         return Err(Obstacle::Fatal(ErrorKind::Navigation, format!("{url} could not be loaded")));
     }
     let has_moved_without_document = !needs_document && !is_leaving && now.all > before.all;
-    Ok((has_new_document || has_moved_without_document)
-        && frames.main().is_some_and(|main| main.has_loaded))
+    Ok(has_new_document || has_moved_without_document)
 }
 
 /// Fails if a `beforeunload` dialog has been dismissed between the two counts.
@@ -198,18 +235,17 @@ fn check_not_refused(before: NavigationCounts, now: NavigationCounts) -> Attempt
     Err(Obstacle::Fatal(ErrorKind::Navigation, reason.to_owned()))
 }
 
-fn not_loaded() -> Obstacle {
-    Obstacle::Pending("the page has not fired its load event".to_owned())
-}
-
 /// Explains why a navigation has failed. An error that a server causes while it is starting or
 /// restarting is transient, so that the navigation is tried again.
-fn navigation_failure(url: &str, error: &NetworkError, has_allowed_hosts: bool) -> Obstacle {
+fn navigation_failure(url: &str, error: &NetworkError, profile: &ContextSettings) -> Obstacle {
     use NetworkErrorKind::{Aborted, Dropped, Interrupted, Proxy, Refused};
     let NetworkError { kind, name } = error;
     let reason = match kind {
-        Proxy if has_allowed_hosts => {
+        Proxy if profile.allowed_hosts.is_some() => {
             format!("{url}, or where it leads, is not on a host that `allowed_hosts` lists")
+        }
+        Proxy if profile.proxy.is_some() => {
+            format!("{url} could not be loaded, since the `proxy` cannot be reached ({name})")
         }
         Aborted => format!("{url} gave no page: it has no content, or loading was stopped"),
         Refused => format!("nothing is listening at {url} ({name})"),

@@ -32,6 +32,8 @@ pub(in crate::driver) struct PageTracker {
     lacks_scripts: bool,
     /// Whether a navigation that the test has asked for is under way, redirects included.
     is_following_goto: bool,
+    /// The id of the first document that the test's last navigation has led to, if it has led to one.
+    pub navigated_to: Option<String>,
 }
 
 impl PageTracker {
@@ -44,13 +46,15 @@ impl PageTracker {
             end_cause: None,
             lacks_scripts,
             is_following_goto: false,
+            navigated_to: None,
         }
     }
 
     pub fn apply_frame_event(&mut self, event: &FrameEvent) {
         self.frames.apply_event(event, self.requests.input_in_document());
         match event {
-            FrameEvent::Committed { frame, .. } if frame == self.frames.main_id() => {
+            FrameEvent::Committed { frame, document, .. } if frame == self.frames.main_id() => {
+                self.navigated_to.get_or_insert_with(|| document.clone());
                 self.requests.document_replaced();
                 self.settling.outlasted.clear();
                 self.lacks_scripts = false;
@@ -92,6 +96,7 @@ impl PageTracker {
 
     /// Attributes what the page does from now on to the input with this number.
     pub fn input_began(&mut self, input: u64) {
+        self.is_following_goto = false;
         let is_new = self.inputs.begin(input);
         if is_new {
             self.requests.input_began(input);

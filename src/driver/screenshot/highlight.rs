@@ -18,7 +18,18 @@ impl Drop for Highlight {
 }
 
 pub(crate) async fn highlight(page: &BrowserPage, target: &Target) -> Attempt<Highlight> {
+    show_highlight(page, target).await.map(Highlight)
+}
+
+/// Highlights the element until `hide_highlights` is called. Returns the element's realm.
+pub(crate) async fn show_highlight(page: &BrowserPage, target: &Target) -> Attempt<Arc<dyn Realm>> {
     let element = read::element(&resolve(page, target).await?.element).await?;
     element.realm.highlight(&element.id).await?;
-    Ok(Highlight(Arc::clone(&element.realm)))
+    Ok(Arc::clone(&element.realm))
+}
+
+pub(crate) fn hide_highlights(page: &BrowserPage) {
+    for document in page.responsive_contexts() {
+        document.realm.hide_highlight();
+    }
 }

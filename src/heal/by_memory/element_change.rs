@@ -59,7 +59,7 @@ pub(crate) fn compare_with_remembered(
 /// Whether the locator picks the first or last match, and so means no particular element.
 fn picks_first_or_last(parts: &[SelectorPart]) -> bool {
     parts.iter().any(|part| match &part.query {
-        Query::Nth(0) | Query::Last => true,
+        Query::Nth(0) | Query::NthFromEnd(0) => true,
         Query::Css(css) => css.source.contains(":first-") || css.source.contains(":last-"),
         _ => false,
     })

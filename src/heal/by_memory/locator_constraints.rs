@@ -153,7 +153,7 @@ impl<'a> LocatorConstraints<'a> {
             | Query::Attribute(_, text)
             | Query::Name(text) => ConstraintKind::NamingText(text),
             Query::HasText(text) => ConstraintKind::ContainsText(text),
-            Query::Nth(_) | Query::Last => {
+            Query::Nth(_) | Query::NthFromEnd(_) => {
                 self.is_positional = true;
                 ConstraintKind::Unrestricted
             }
@@ -322,7 +322,7 @@ impl<'a> LocatorConstraints<'a> {
         let elements = || tree.self_and_ancestors(id).take(if is_target { 1 } else { usize::MAX });
         match &constraint.kind {
             ConstraintKind::TestId(wanted) if self.is_read && is_target => {
-                let found = node.attribute(tree.capture.test_id_attribute());
+                let found = tree.capture.test_id_of(node).map(|(_, id)| id);
                 !wanted
                     .text()
                     .zip(found)
@@ -381,7 +381,7 @@ impl<'a> LocatorConstraints<'a> {
                         self.is_class_renamed(link, value, remembered, &elements)
                     }
                     Clause::Attribute { name, value }
-                        if self.is_read && name == tree.capture.test_id_attribute() =>
+                        if self.is_read && tree.capture.is_test_id_attribute(name) =>
                     {
                         let mut found = elements
                             .iter()

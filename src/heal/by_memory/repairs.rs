@@ -85,9 +85,10 @@ fn is_met(tree: &CaptureTree<'_>, constraint: &Constraint<'_>, id: NodeId) -> bo
     let node = tree.node(id);
     match &constraint.kind {
         ConstraintKind::Css(_, selector) => tree.matches(id, selector),
-        ConstraintKind::TestId(wanted) => node
-            .attribute(tree.capture.test_id_attribute())
-            .is_some_and(|found| wanted.matches(found)),
+        ConstraintKind::TestId(wanted) => tree
+            .capture
+            .test_id_attributes()
+            .any(|name| node.attribute(name).is_some_and(|found| wanted.matches(found))),
         ConstraintKind::Role(role) => node.role == *role,
         ConstraintKind::NamingText(text) => text.matches(&node.name) || text.matches(&node.text),
         ConstraintKind::ContainsText(_) | ConstraintKind::Unrestricted => true,
@@ -140,8 +141,8 @@ fn successor_of(
         }
         ConstraintKind::Css(Clause::Tag(_), _) if is_target => identifier_css(&node.tag),
         ConstraintKind::TestId(_) => {
-            let name = tree.capture.test_id_attribute();
-            attribute_css(name, node.attribute(name)?)
+            let (name, test_id) = tree.capture.test_id_of(node)?;
+            attribute_css(name, test_id)
         }
         ConstraintKind::NamingText(_)
             if is_target && !node.role.is_empty() && !node.name.is_empty() =>

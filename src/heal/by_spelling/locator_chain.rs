@@ -159,7 +159,10 @@ impl<'a> LocatorChain<'a> {
             Query::Text(matcher) => self.descend(text(TextSource::Content, matcher)?),
             Query::Label(matcher) => self.descend(text(TextSource::Label, matcher)?),
             Query::Attribute(TEST_ID, Matcher::Text { text: value, .. }) => {
-                let name = tree.capture.test_id_attribute();
+                // With several attributes, the locator does not say which one to respell.
+                let [name] = Vec::from_iter(tree.capture.test_id_attributes())[..] else {
+                    return None;
+                };
                 let clause = Clause::Attribute { name: name.to_owned(), value: value.clone() };
                 let holds = |id| tree.node(id).attribute(name) == Some(value);
                 self.descend(LinkCondition::new(tree, written, ConditionKind::Css(clause), &holds));
@@ -175,7 +178,7 @@ impl<'a> LocatorChain<'a> {
             // hidden, healing must not choose a visible one that fits less well.
             Query::Visible(true) => {}
             Query::Nth(index) => self.pick(PositionPick::Nth(*index))?,
-            Query::Last => self.pick(PositionPick::Last)?,
+            Query::NthFromEnd(0) => self.pick(PositionPick::Last)?,
             _ => return None,
         }
         Some(())

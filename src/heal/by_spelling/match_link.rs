@@ -75,7 +75,7 @@ fn respell(
     match &condition.kind {
         ConditionKind::Css(Clause::Attribute { name, .. }) => {
             let is_naming = IDENTIFIER_ATTRIBUTES.contains(&name.as_str())
-                || name == tree.capture.test_id_attribute();
+                || tree.capture.is_test_id_attribute(name);
             // Only classes and attributes that identify an element, such as `id`, `name` or a test
             // id, are respelled. Any other attribute is a state or a value, which the locator may
             // be there to check.

@@ -126,7 +126,7 @@ impl<'a> Fingerprinter<'a> {
         let value = match kind {
             UniqueMarkup::Id => node.attribute("id"),
             UniqueMarkup::TestId => {
-                let configured = node.attribute(self.tree.capture.test_id_attribute());
+                let configured = self.tree.capture.test_id_of(node).map(|(_, id)| id);
                 configured.or_else(|| TEST_IDS.iter().find_map(|name| node.attribute(name)))
             }
             UniqueMarkup::Href => node.attribute("href").filter(|_| node.visible),

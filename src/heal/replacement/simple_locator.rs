@@ -102,7 +102,7 @@ pub(super) fn simple_locators(
             add(LocatorKind::Text, text, part(matcher).into());
         }
     }
-    let test_id = node.attribute(tree.capture.test_id_attribute());
+    let test_id = tree.capture.test_id_of(node).map(|(_, id)| id);
     if let Some(test_id) = test_id.filter(|id| {
         !Identifier::parse(id).looks_generated() && exact_matcher_if_usable(id).is_some()
     }) {

@@ -101,6 +101,11 @@ pub(crate) fn set_focus(element: &ElementQuery, has_focus: bool) -> PendingCall<
     element.call("setFocus", json!({ "hasFocus": has_focus }))
 }
 
+/// Selects all the text of the element.
+pub(crate) fn select_text(element: &ElementQuery) -> PendingCall<()> {
+    element.call("selectText", json!({}))
+}
+
 /// Checks that [`choose_options`] can succeed, and changes nothing.
 pub(crate) fn check_options(select: &ElementQuery, choices: &[OptionChoice]) -> PendingCall<()> {
     select.call("checkOptions", json!({ "choices": choices }))

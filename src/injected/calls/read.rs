@@ -41,6 +41,17 @@ pub(crate) async fn frame_element(frame: &ElementQuery) -> CallResult<RemoteObje
     frame.call_for_element("locateFrame").await
 }
 
+/// Pins each frame element of the document, and returns its pin and its name. An element keeps its
+/// pin from one call to the next.
+pub(crate) fn pin_frames(context: &ScriptContext) -> PendingCall<Vec<(u64, String)>> {
+    context.call("pinFrames", Value::Null)
+}
+
+/// Fires an event of this type at each match, and then at the window. Returns the number of matches.
+pub(crate) fn fire_at_matches(elements: &ElementQuery, event_type: &str) -> PendingCall<usize> {
+    elements.call("fireAtMatches", json!({ "type": event_type }))
+}
+
 /// Makes a frame with `loading="lazy"` load. Left alone, such a frame loads only when it is near
 /// the viewport.
 pub(crate) fn reveal_lazy_frame(frame: &ElementQuery) -> PendingCall<()> {

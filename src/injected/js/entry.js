@@ -27,6 +27,7 @@ import {
   checkFocusable,
   focusField,
   hideCaret,
+  selectText,
   setFocus,
   setValueDirectly,
 } from './input/fields.js';
@@ -45,8 +46,10 @@ import { lastMatchOf, locate } from './locators/locate.js';
 import { documentState } from './read/document-state.js';
 import {
   documentHtml,
+  fireAtMatches,
   frameBoxesToParent,
   locateFrame,
+  pinFrames,
   readBoxes,
   readChecked,
   readClasses,
@@ -144,6 +147,7 @@ const CALLS = {
   documentHtml,
   documentState,
   finishWorkerJobs,
+  fireAtMatches,
   focusField,
   frameBoxesToParent,
   hasBecomeChecked,
@@ -160,6 +164,7 @@ const CALLS = {
   outlinedFrame,
   pinCanvasAt,
   pinCaptured,
+  pinFrames,
   playwrightAriaTree,
   readAndCaptureElement,
   readBoxes,
@@ -178,6 +183,7 @@ const CALLS = {
   revealLazyFrame,
   scrollFrameTo,
   scrollIntoView,
+  selectText,
   setClipboard,
   setFiles,
   setFocus,

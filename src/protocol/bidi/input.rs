@@ -94,7 +94,10 @@ pub(super) fn actions_for(
             }
             // During a drag, `drag.rs` handles this event. Otherwise there is nothing to cancel.
             InputAction::CancelDrag => continue,
-            InputAction::Tap => return Err(unsupported("a touch screen")),
+            InputAction::Tap
+            | InputAction::TouchStart(_)
+            | InputAction::TouchMove(_)
+            | InputAction::TouchEnd => return Err(unsupported("a touch screen")),
         });
     }
     let mut sources = Vec::new();

@@ -11,8 +11,8 @@ use serde_json::{Value, json};
 use super::connection::{Connection, done, unsupported};
 use crate::protocol::interface::json::{items_of, text_at};
 use crate::protocol::interface::{
-    BodyStore, Headers, NetworkError, NetworkErrorKind, Paused, ProtocolError, Realm, Reply,
-    RequestBody, RequestData, ResponseHead, ready,
+    AbortReason, BodyStore, Headers, NetworkError, NetworkErrorKind, Paused, ProtocolError, Realm,
+    Reply, RequestBody, RequestData, ResponseHead, ready,
 };
 use crate::sync::lock;
 
@@ -252,8 +252,12 @@ impl Paused for BidiPaused {
         ready(Ok(()))
     }
 
-    fn fail(&self, is_cancelled: bool) -> Reply<()> {
-        self.fail_as(if is_cancelled { NetworkErrorKind::Aborted } else { NetworkErrorKind::Other })
+    fn fail(&self, reason: AbortReason) -> Reply<()> {
+        match reason {
+            AbortReason::Aborted => self.fail_as(NetworkErrorKind::Aborted),
+            AbortReason::Failed => self.fail_as(NetworkErrorKind::Other),
+            other => ready(Err(unsupported(format!("aborting with `AbortReason::{other:?}`")))),
+        }
     }
 
     /// Firefox pauses only requests that have a frame.

@@ -6,16 +6,16 @@ use std::sync::atomic::Ordering::SeqCst;
 use serde_json::{Value, json};
 
 use super::connection::{done, unsupported};
-use super::context::{permissions, rules};
+use super::context::{permissions, rules, scripts};
 use super::input::actions_for;
 use super::network::network_error;
 use super::realm::local_value;
 use super::state::BidiPage;
 use super::{drag, marker_request};
 use crate::image::Image;
-use crate::protocol::interface::json::{screenshot_in, text_at};
+use crate::protocol::interface::json::{file_in, text_at};
 use crate::protocol::interface::{
-    InputAction, InputEvent, NavigationStart, Page, ProtocolError, Realm, Reply, Rule,
+    InputAction, InputEvent, NavigationStart, Page, PdfLayout, ProtocolError, Realm, Reply, Rule,
     ScreenshotClip, function_source, ready,
 };
 use crate::sync::lock;
@@ -44,7 +44,7 @@ impl Page for BidiPage {
         } else if context.setup.allowed_hosts.is_some() {
             "`allowed_hosts`"
         } else {
-            lock(&context.rules).is_offline.then_some("going offline")?
+            lock(&context.rules).network.is_offline.then_some("going offline")?
         };
         context.unsupported_with_background_worker(rule)
     }
@@ -205,7 +205,7 @@ impl Page for BidiPage {
         };
         let reply = self.call("browsingContext.captureScreenshot", params);
         Box::pin(async move {
-            let png = screenshot_in(&reply.await?)?;
+            let png = file_in(&reply.await?)?;
             let Some(scale) = clip.map(|clip| clip.scale).filter(|scale| *scale != 1.0) else {
                 return Ok(png);
             };
@@ -214,6 +214,36 @@ impl Page for BidiPage {
             });
             resized.map_err(|error| ProtocolError::Unreadable(error.to_string()))
         })
+    }
+
+    fn pdf(&self, layout: &PdfLayout) -> Reply<Vec<u8>> {
+        let centimetres = |millimetres: f64| millimetres / 10.0;
+        let [width, height] = layout.paper.map(centimetres);
+        let [top, right, bottom, left] = layout.margins.map(centimetres);
+        let params = json!({
+            "page": { "width": width, "height": height },
+            "margin": { "top": top, "right": right, "bottom": bottom, "left": left },
+            "orientation": if layout.is_landscape { "landscape" } else { "portrait" },
+            "background": layout.prints_background,
+            "scale": layout.scale,
+            "pageRanges": layout.page_ranges,
+        });
+        let reply = self.call("browsingContext.print", params);
+        Box::pin(async move { file_in(&reply.await?) })
+    }
+
+    fn add_removable_script(&self, source: &str) -> Reply<String> {
+        let context = self.context.upgrade();
+        let reply = context.and_then(|context| {
+            scripts::add_test_script(&context, Some(self), source, false).pop()
+        });
+        Box::pin(
+            async move { Ok(text_at(&reply.ok_or(ProtocolError::Detached)?.await?, "/script")) },
+        )
+    }
+
+    fn remove_script(&self, id: &str) {
+        drop(self.registry.connection.call("script.removePreloadScript", json!({ "script": id })));
     }
 
     fn close(&self) -> Reply<()> {

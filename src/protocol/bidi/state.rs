@@ -25,6 +25,8 @@ pub(super) struct FirefoxBrowser {
     pub info: BrowserInfo,
     /// The colour scheme and the preference for reduced motion, which are fixed at the start.
     pub media: MediaRule,
+    /// Whether the addresses of this machine go through a proxy, which is fixed at the start too.
+    pub proxies_local_addresses: bool,
     pub registry: Arc<Registry>,
     pub resources: BrowserResources,
     /// A pipe whose closing ends a browser that no other process will use. The mutex only makes the
@@ -80,6 +82,8 @@ pub(super) struct GrantedPermissions {
     pub names: Vec<&'static str>,
     /// The origins of all the documents that the context has requested.
     pub origins: Vec<String>,
+    /// Each permission that only one origin has been granted, with that origin.
+    pub of_single_origins: Vec<(&'static str, String)>,
 }
 
 pub(super) struct BidiPage {

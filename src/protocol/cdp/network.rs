@@ -15,8 +15,8 @@ use super::realm::CdpRealm;
 use super::{PendingReply, Session};
 use crate::protocol::interface::json::{items_of, text_at};
 use crate::protocol::interface::{
-    BodyStore, Headers, NetworkError, NetworkErrorKind, Paused, ProtocolError, Realm, Reply,
-    RequestBody, RequestData, ResponseHead,
+    AbortReason, BodyStore, Headers, NetworkError, NetworkErrorKind, Paused, ProtocolError, Realm,
+    Reply, RequestBody, RequestData, ResponseHead,
 };
 use crate::sync::lock;
 
@@ -239,8 +239,23 @@ impl Paused for CdpPausedRequest {
         allow_local_network(&self.browser_session, &self.context_id, &origins)
     }
 
-    fn fail(&self, is_cancelled: bool) -> Reply<()> {
-        let reason = if is_cancelled { ErrorReason::Aborted } else { ErrorReason::Failed };
+    fn fail(&self, reason: AbortReason) -> Reply<()> {
+        let reason = match reason {
+            AbortReason::Failed => ErrorReason::Failed,
+            AbortReason::Aborted => ErrorReason::Aborted,
+            AbortReason::AccessDenied => ErrorReason::AccessDenied,
+            AbortReason::AddressUnreachable => ErrorReason::AddressUnreachable,
+            AbortReason::BlockedByClient => ErrorReason::BlockedByClient,
+            AbortReason::BlockedByResponse => ErrorReason::BlockedByResponse,
+            AbortReason::ConnectionAborted => ErrorReason::ConnectionAborted,
+            AbortReason::ConnectionClosed => ErrorReason::ConnectionClosed,
+            AbortReason::ConnectionFailed => ErrorReason::ConnectionFailed,
+            AbortReason::ConnectionRefused => ErrorReason::ConnectionRefused,
+            AbortReason::ConnectionReset => ErrorReason::ConnectionReset,
+            AbortReason::InternetDisconnected => ErrorReason::InternetDisconnected,
+            AbortReason::NameNotResolved => ErrorReason::NameNotResolved,
+            AbortReason::TimedOut => ErrorReason::TimedOut,
+        };
         confirmation(self.session.call(fetch::FailRequestParams::new(self.id.clone(), reason)))
     }
 

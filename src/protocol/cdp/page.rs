@@ -9,9 +9,9 @@ use super::context::state::CdpPage;
 use super::context::{emulation, rules};
 use super::network::network_error;
 use super::own_scripts::{remove_own_scripts, send_own_scripts};
-use crate::protocol::interface::json::{screenshot_in, text_at};
+use crate::protocol::interface::json::{file_in, text_at};
 use crate::protocol::interface::{
-    InputEvent, NavigationStart, Page, ProtocolError, Reply, Rule, ScreenshotClip, ready,
+    InputEvent, NavigationStart, Page, PdfLayout, ProtocolError, Reply, Rule, ScreenshotClip, ready,
 };
 
 impl Page for CdpPage {
@@ -139,7 +139,36 @@ impl Page for CdpPage {
             capture_beyond_viewport: clip.map(|clip| !clip.fits_viewport),
             ..Default::default()
         };
-        self.session.call(params).read(|reply| screenshot_in(&reply))
+        self.session.call(params).read(|reply| file_in(&reply))
+    }
+
+    fn pdf(&self, layout: &PdfLayout) -> Reply<Vec<u8>> {
+        let inches = |millimetres: f64| Some(millimetres / 25.4);
+        let [paper_width, paper_height] = layout.paper.map(inches);
+        let [margin_top, margin_right, margin_bottom, margin_left] = layout.margins.map(inches);
+        let print = page::PrintToPdfParams {
+            paper_width,
+            paper_height,
+            margin_top,
+            margin_right,
+            margin_bottom,
+            margin_left,
+            landscape: Some(layout.is_landscape),
+            print_background: Some(layout.prints_background),
+            scale: Some(layout.scale),
+            page_ranges: Some(layout.page_ranges.join(",")),
+            ..Default::default()
+        };
+        self.session.call(print).read(|reply| file_in(&reply))
+    }
+
+    fn add_removable_script(&self, source: &str) -> Reply<String> {
+        let add = page::AddScriptToEvaluateOnNewDocumentParams::new(source);
+        self.session.call(add).read(|reply| Ok(text_at(&reply, "/identifier")))
+    }
+
+    fn remove_script(&self, id: &str) {
+        self.session.notify(page::RemoveScriptToEvaluateOnNewDocumentParams::new(id.to_owned()));
     }
 
     fn close(&self) -> Reply<()> {

@@ -45,6 +45,10 @@ pub(crate) struct ContextSetup {
     pub scripts: OwnScripts,
 }
 
+/// A name of this machine under which a browser reaches a server that streams a mocked response.
+/// No proxy and no `allowed_hosts` applies to it.
+pub(crate) const MOCK_SERVER_HOST: &str = "mendwright-mock.localhost";
+
 /// Mendwright's own scripts, which run before those of the app. The two for documents are long, and
 /// are sent often. So they are already escaped for use inside a JSON string.
 #[derive(Clone)]

@@ -16,9 +16,11 @@ pub(crate) trait Context: Send + Sync {
     /// once, before a page is opened.
     fn listen(&self, listener: Weak<dyn Listener>);
 
-    /// Returns an error if the context has a worker whose console messages the browser does not
-    /// report.
-    fn console_unsupported_error(&self) -> Option<ProtocolError>;
+    /// Returns an error if the browser does not report all of `what` in this context.
+    fn check_reports(&self, what: Reported) -> Result<(), ProtocolError>;
+
+    /// Gives the `User-Agent` header of the context's requests.
+    fn user_agent(&self) -> Reply<String>;
 
     /// Returns false once the browser has exited, or the connection to it is lost.
     fn is_connected(&self) -> bool;
@@ -43,15 +45,26 @@ pub(crate) trait Context: Send + Sync {
     /// commands in turn.
     fn run_in_origins(self: Arc<Self>, scripts: Vec<OriginScript>) -> Reply<Vec<Value>>;
 
-    /// Lets all pages use these permissions without asking, in addition to those granted earlier.
-    /// The names are those of the web's Permissions API.
-    fn grant_permissions(&self, names: &[&'static str]) -> Reply<()>;
+    /// Lets the pages of `origin`, or with `None` all pages, use these permissions without asking,
+    /// in addition to those granted earlier. The names are those of the web's Permissions API.
+    fn grant_permissions(&self, names: &[&'static str], origin: Option<&str>) -> Reply<()>;
 
     /// Takes back what `grant_permissions` has granted.
     fn clear_permissions(&self) -> Reply<()>;
 
+    /// Cancels the download with this id. `DownloadEvent::Ended` follows.
+    fn cancel_download(&self, id: &str) -> Reply<()>;
+
     /// Closes the context's pages, and removes its downloads. Dropping the context does that too.
     fn close(&self);
+}
+
+/// The events that an engine may hide, always or for some workers.
+#[derive(Clone, Copy)]
+pub(crate) enum Reported {
+    Console,
+    Requests,
+    Sockets,
 }
 
 /// What the driver must know about a context's browser.
@@ -64,6 +77,8 @@ pub(crate) struct ContextFacts {
     /// Whether the browser shows a dialog when a server asks for a password, unless the
     /// interception rule has `answers_challenges`.
     pub prompts_for_passwords: bool,
+    /// Whether a paused request can be sent to another URL.
+    pub can_change_urls: bool,
 }
 
 /// A cookie. The public `Cookie` has the same fields, and describes them.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::error::{ProtocolError, Reply};
-use super::network::{PasswordRequest, PausedEvent, RequestChange};
+use super::network::{PasswordRequest, PausedEvent, RequestChange, SocketChange};
 use super::page::Page;
 use super::realm::{NodeReference, Realm};
 
@@ -60,6 +60,10 @@ pub(crate) enum Event {
     Request {
         id: String,
         change: RequestChange,
+    },
+    Socket {
+        id: String,
+        change: SocketChange,
     },
     RequestPaused(PausedEvent),
     PasswordRequested(PasswordRequest),
@@ -117,6 +121,11 @@ pub(crate) enum FrameEvent {
         frame: String,
         url: String,
     },
+    /// The frame's document has fired its `DOMContentLoaded` event. A back end need report this
+    /// only for the main frame.
+    Parsed {
+        frame: String,
+    },
     /// The frame's document has fired its `load` event.
     Loaded {
         frame: String,
@@ -133,7 +142,8 @@ pub(crate) enum RealmKind {
     Page(String),
     /// The realm of Mendwright's scripts.
     Isolated(String),
-    Worker,
+    /// The realm of a worker, whose script has this URL.
+    Worker { url: String },
 }
 
 /// A JavaScript dialog. The page is blocked until the dialog is answered.

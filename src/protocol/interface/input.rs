@@ -70,6 +70,12 @@ pub(crate) enum InputAction {
     Wheel(ViewportPoint),
     /// Touches the screen, and lifts the finger again.
     Tap,
+    /// Puts fingers on the screen at these points.
+    TouchStart(Vec<ViewportPoint>),
+    /// Moves the fingers to these points.
+    TouchMove(Vec<ViewportPoint>),
+    /// Lifts all fingers.
+    TouchEnd,
 }
 
 /// A key that goes down or comes up. The fields are those of the page's `KeyboardEvent`.

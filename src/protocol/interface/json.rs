@@ -53,8 +53,8 @@ pub(in crate::protocol) fn id_after(prefix: &[u8], message: &[u8]) -> Option<u64
     std::str::from_utf8(&rest[..digits]).ok()?.parse().ok()
 }
 
-/// Decodes the base64 `data` of a screenshot.
-pub(in crate::protocol) fn screenshot_in(reply: &Value) -> Result<Vec<u8>, ProtocolError> {
-    let png = STANDARD.decode(reply["data"].as_str().unwrap_or_default());
-    png.map_err(|error| ProtocolError::Unreadable(format!("the screenshot is damaged: {error}")))
+/// Decodes the base64 `data` of a screenshot or a PDF.
+pub(in crate::protocol) fn file_in(reply: &Value) -> Result<Vec<u8>, ProtocolError> {
+    let bytes = STANDARD.decode(reply["data"].as_str().unwrap_or_default());
+    bytes.map_err(|error| ProtocolError::Unreadable(format!("its data is damaged: {error}")))
 }

@@ -24,8 +24,8 @@ mod request_body;
 mod rules;
 pub(super) mod serialized;
 
-pub(crate) use browser::{Browser, BrowserInfo, ContextSetup, OwnScripts};
-pub(crate) use context::{Context, ContextFacts, CookieData, OriginScript};
+pub(crate) use browser::{Browser, BrowserInfo, ContextSetup, MOCK_SERVER_HOST, OwnScripts};
+pub(crate) use context::{Context, ContextFacts, CookieData, OriginScript, Reported};
 pub(crate) use error::{LARGEST_MESSAGE, ProtocolError, Reply, ready};
 pub(crate) use event::{
     ConsoleEvent, ConsoleSource, Dialog, DownloadEvent, Event, FrameEvent, Listener, RealmKind,
@@ -33,17 +33,17 @@ pub(crate) use event::{
 };
 pub use input::MouseButton;
 pub(crate) use input::{DeviceState, InputAction, InputEvent, KeyEvent, ViewportPoint, modifiers};
+pub use network::{AbortReason, WebSocketMessage};
 pub(crate) use network::{
     BodyStore, Headers, NetworkError, NetworkErrorKind, PasswordRequest, Paused, PausedEvent,
     REQUEST_BODY_BYTES_REPORTED, RESPONSE_BODY_BYTES_KEPT, RequestChange, RequestData,
-    RequestFailure, RequestStart, ResponseHead,
+    RequestFailure, RequestStart, ResponseHead, SocketChange,
 };
-pub(crate) use page::{NavigationStart, Page, ScreenshotClip};
-#[cfg(feature = "firefox")]
-pub(super) use realm::function_source;
+pub(crate) use page::{NavigationStart, Page, PdfLayout, ScreenshotClip};
 pub(crate) use realm::{
     EXPOSED_BINDING, ISOLATED_WORLD_NAME, NodeReference, ObjectId, Realm, Returned, SIGNAL_BINDING,
-    call_with_argument,
+    call_with_argument, function_source,
 };
 pub(crate) use request_body::RequestBody;
-pub(crate) use rules::{DeclaredRules, InterceptionRule, MediaRule, Rule};
+pub use rules::NetworkThrottle;
+pub(crate) use rules::{DeclaredRules, InterceptionRule, MediaRule, NetworkConditions, Rule};

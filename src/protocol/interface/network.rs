@@ -84,6 +84,9 @@ pub(crate) enum RequestChange {
     SentHeaders(Headers),
     /// Like `SentHeaders`, for the response.
     ReceivedHeaders(Headers),
+    /// The page has been given this many more bytes of the response's body. A back end need report
+    /// this only if it can change the URL of a paused request.
+    BodyReceived(usize),
     /// The whole response has arrived, and this store has its body.
     Finished(Arc<dyn BodyStore>),
     Failed(RequestFailure),
@@ -139,6 +142,91 @@ pub(crate) enum NetworkErrorKind {
     Other,
 }
 
+/// Why a request that a route has aborted has failed, as [`Request::failure`](crate::Request::failure)
+/// then reports it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum AbortReason {
+    /// A failure of no particular kind.
+    Failed,
+    /// The user has stopped the request. A navigation then shows no error page.
+    Aborted,
+    /// Access to a resource other than the network was denied.
+    AccessDenied,
+    /// There is no route to the address.
+    AddressUnreachable,
+    /// The browser, or an extension such as an ad blocker, has blocked the request.
+    BlockedByClient,
+    /// A header of the response, such as `X-Frame-Options`, has blocked it.
+    BlockedByResponse,
+    /// The connection was given up, since sent data was not acknowledged.
+    ConnectionAborted,
+    /// The server has closed the connection.
+    ConnectionClosed,
+    /// The attempt to connect has failed.
+    ConnectionFailed,
+    /// Nothing is listening at the address.
+    ConnectionRefused,
+    /// The server has reset the connection.
+    ConnectionReset,
+    /// The machine is offline.
+    InternetDisconnected,
+    /// The host's name could not be looked up.
+    NameNotResolved,
+    /// The server has not answered in time.
+    TimedOut,
+}
+
+/// A message on a WebSocket. A `&str`, a `String` and a `Vec<u8>` convert to one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum WebSocketMessage {
+    /// A text message.
+    Text(String),
+    /// A binary message.
+    Binary(Vec<u8>),
+}
+
+impl WebSocketMessage {
+    /// Returns the text, or `None` for a binary message.
+    pub fn as_text(&self) -> Option<&str> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
+
+    /// Returns the bytes of a binary message, or those of a text in UTF-8.
+    pub fn as_bytes(&self) -> &[u8] {
+        match self {
+            Self::Text(text) => text.as_bytes(),
+            Self::Binary(bytes) => bytes,
+        }
+    }
+}
+
+impl From<&str> for WebSocketMessage {
+    fn from(text: &str) -> Self {
+        Self::Text(text.to_owned())
+    }
+}
+
+impl From<String> for WebSocketMessage {
+    fn from(text: String) -> Self {
+        Self::Text(text)
+    }
+}
+
+impl From<Vec<u8>> for WebSocketMessage {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self::Binary(bytes)
+    }
+}
+
+/// Something that has happened to a WebSocket.
+pub(crate) enum SocketChange {
+    Opened { url: String },
+    Message { is_sent: bool, message: WebSocketMessage },
+    Failed(String),
+    Closed,
+}
+
 /// Where the browser keeps the bodies of requests and responses, by the id of the request. A body
 /// that the browser does not have gives `ProtocolError::Refused`.
 pub(crate) trait BodyStore: Send + Sync {
@@ -179,9 +267,8 @@ pub(crate) trait Paused: Send + Sync {
     /// document no IP address by which the browser could tell that it is local itself.
     fn allow_local_network(&self) -> Reply<()>;
 
-    /// Fails the request. With `is_cancelled`, it ends as if the page had given it up, so that a
-    /// navigation shows no error page.
-    fn fail(&self, is_cancelled: bool) -> Reply<()>;
+    /// Fails the request. With `AbortReason::Aborted`, it ends as if the page had given it up.
+    fn fail(&self, reason: AbortReason) -> Reply<()>;
 
     /// Returns a realm from which a request like this one can be sent, for a request that has no
     /// frame.

@@ -73,6 +73,16 @@ pub(crate) trait Page: Send + Sync {
     /// Takes a PNG screenshot of `clip`, or with `None` of the viewport in device pixels.
     fn screenshot(&self, clip: Option<ScreenshotClip>) -> Reply<Vec<u8>>;
 
+    /// Prints the page to a PDF.
+    fn pdf(&self, layout: &PdfLayout) -> Reply<Vec<u8>>;
+
+    /// Runs the statements in `source` in each later document of the main frame, before the page's
+    /// own scripts, until `remove_script` is called with the id that this gives. An engine may run
+    /// them in other frames too.
+    fn add_removable_script(&self, source: &str) -> Reply<String>;
+
+    fn remove_script(&self, id: &str);
+
     /// Closes the page without asking it. `Event::PageEnded` follows.
     fn close(&self) -> Reply<()>;
 
@@ -101,4 +111,18 @@ pub(crate) struct ScreenshotClip {
     /// The image's size divided by the clip's size in device pixels.
     pub scale: f64,
     pub fits_viewport: bool,
+}
+
+/// How a page is printed. Lengths are in millimetres.
+#[derive(Clone)]
+pub(crate) struct PdfLayout {
+    /// The paper's width and height when it stands upright.
+    pub paper: [f64; 2],
+    /// The top, right, bottom and left margins.
+    pub margins: [f64; 4],
+    pub is_landscape: bool,
+    pub prints_background: bool,
+    pub scale: f64,
+    /// The pages to print, such as `1-3` and `7`. An empty list prints all pages.
+    pub page_ranges: Vec<String>,
 }

@@ -1,6 +1,7 @@
 //! The rules that can be declared for a context or a page, and that then stay in force.
 
 use std::mem::{Discriminant, discriminant};
+use std::time::Duration;
 
 use futures_util::future::{FutureExt, Shared};
 
@@ -25,13 +26,47 @@ pub(crate) enum Rule {
     Headers(Headers),
     Interception(InterceptionRule),
     /// Only for a context.
-    Offline(bool),
+    Network(NetworkConditions),
+    /// By how many times the processor is slowed down. Only for a page.
+    CpuSlowdown(f64),
     /// The latitude and the longitude. Only for a context.
     Geolocation([f64; 2]),
     /// Only for a page.
     Viewport(ViewportSize),
     /// Only for a page.
     Media(MediaRule),
+}
+
+/// The network that a context's pages seem to be on. The default is the real one.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct NetworkConditions {
+    pub is_offline: bool,
+    pub throttle: NetworkThrottle,
+}
+
+/// How slow the network is, for [`Context::throttle_network`](crate::Context::throttle_network).
+/// The default does not slow it down.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct NetworkThrottle {
+    /// The least time from sending a request to the start of its response.
+    pub latency: Duration,
+    /// The most kilobits that come in each second. `None` sets no limit.
+    pub download_kbps: Option<u32>,
+    /// The most kilobits that go out each second. `None` sets no limit.
+    pub upload_kbps: Option<u32>,
+}
+
+impl NetworkThrottle {
+    /// A poor mobile connection: 2 s of latency, and 400 kbit/s in each direction.
+    pub const SLOW_3G: Self =
+        Self { latency: Duration::from_secs(2), download_kbps: Some(400), upload_kbps: Some(400) };
+
+    /// An ordinary mobile connection: 150 ms of latency, 1,600 kbit/s down and 750 kbit/s up.
+    pub const SLOW_4G: Self = Self {
+        latency: Duration::from_millis(150),
+        download_kbps: Some(1600),
+        upload_kbps: Some(750),
+    };
 }
 
 /// Which requests the browser pauses. The default pauses none.
@@ -74,7 +109,8 @@ pub(crate) struct DeclaredRules {
     pub has_exposed_functions: bool,
     pub headers: Option<Headers>,
     pub interception: Option<InterceptionRule>,
-    pub is_offline: bool,
+    pub network: NetworkConditions,
+    pub cpu_slowdown: Option<f64>,
     pub geolocation: Option<[f64; 2]>,
     pub viewport: Option<ViewportSize>,
     pub media: Option<MediaRule>,
@@ -101,9 +137,10 @@ impl DeclaredRules {
                 let before = before.or_else(|| inherited.interception.clone());
                 return Some(before.unwrap_or_default()) != self.interception;
             }
-            Rule::Offline(is_offline) => {
-                return std::mem::replace(&mut self.is_offline, is_offline) != is_offline;
+            Rule::Network(network) => {
+                return std::mem::replace(&mut self.network, network) != network;
             }
+            Rule::CpuSlowdown(rate) => self.cpu_slowdown = Some(rate),
             Rule::Geolocation(position) => self.geolocation = Some(position),
             Rule::Viewport(size) => self.viewport = Some(size),
             Rule::Media(media) => self.media = Some(media),
@@ -138,7 +175,7 @@ impl DeclaredRules {
     }
 
     /// Returns the rules that are in force in a page of this context whose own rules are `page`.
-    /// Only a page has a viewport and media of its own.
+    /// Only a page has a viewport, media and a processor speed of its own.
     pub fn with_page_rules(mut self, page: &Self) -> Self {
         let page = page.clone();
         self.scripts.extend(page.scripts);
@@ -149,6 +186,7 @@ impl DeclaredRules {
             interception: page.interception.or(self.interception),
             viewport: page.viewport,
             media: page.media,
+            cpu_slowdown: page.cpu_slowdown,
             ..self
         }
     }

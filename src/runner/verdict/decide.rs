@@ -60,6 +60,8 @@ pub(crate) fn decide_and_report(
 ) -> TestVerdict {
     let record = &test.record;
     test.fail_for_page_errors();
+    // This is done even if the body has failed, since data that was never seeded may be why.
+    record.faults.add_unread_responses();
     if ending.is_ok() {
         record.faults.add_unread_assertions();
     }

@@ -9,7 +9,7 @@
 use super::cause::{self, MOST_LINES_IN_LIST};
 use super::details::element_box;
 use crate::driver::{self, Obstacle};
-use crate::error::{Error, ErrorKind};
+use crate::error::{Error, ErrorKind, ErrorParts};
 use crate::operation::StepLocator;
 use crate::record::StepFailure;
 use crate::session::{StepScope, evidence};
@@ -93,7 +93,15 @@ pub(in crate::step) async fn build_error(
         });
     }
     tracing::debug!(kind = ?cause.kind, "failed");
-    Error::new(cause.kind, scope.record().redactor.for_terminal(&failure.to_string()))
+    let redactor = &scope.record().redactor;
+    let masked = |text: &String| String::from(redactor.for_message(text));
+    let parts = ErrorParts {
+        locator: plan.selector().map(ToString::to_string).as_ref().map(masked),
+        expected: failure.expected.as_ref().map(masked),
+        actual: failure.actual.as_ref().map(masked),
+        place: plan.call.site,
+    };
+    Error::new(cause.kind, redactor.for_terminal(&failure.to_string())).with_parts(parts)
 }
 
 fn describe_locator(locator: &StepLocator) -> String {

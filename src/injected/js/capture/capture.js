@@ -20,7 +20,7 @@ import {
 } from '../dom/tree.js';
 import { clickableElementsOf, elementAt } from '../input/hit-testing.js';
 import {
-  getTestIdAttribute,
+  getTestIdAttributes,
   locate,
   locateAll,
   locatorsUsedFor,
@@ -271,7 +271,7 @@ export function capture({ queries, classes, isAroundMatch, rowText }) {
     viewport: [...scroll, innerWidth, innerHeight].map(Math.round),
     nodes,
     matches: found.map(elements => elements.flatMap(element => indexOf.get(element) ?? [])),
-    testIdAttribute: getTestIdAttribute(),
+    testIdAttribute: getTestIdAttributes().join(),
     lacksTwins: surroundings?.lacksTwins,
     lacksRows: skipped.size > 0,
     classesInCode: classesInCode(classes),

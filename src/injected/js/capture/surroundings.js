@@ -9,7 +9,7 @@ import { labelsOf } from '../aria/names.js';
 import { isInputButton } from '../dom/text.js';
 import { closest, matchesSelector, parentOf, queryAllRoots, tagOf } from '../dom/tree.js';
 import { hasVisibleBoxOrOverflow } from '../dom/visibility.js';
-import { getTestIdAttribute } from '../locators/locate.js';
+import { getTestIdAttributes } from '../locators/locate.js';
 
 const PRESSABLE =
   'a, button, summary, input:is([type=submit i], [type=button i], [type=reset i], [type=image i]),' +
@@ -179,7 +179,7 @@ function possibleTwinsOf(target) {
  * @param {Element} target
  */
 const elementsSharingIdentifiers = target =>
-  ['id', 'name', 'href', getTestIdAttribute()].flatMap(name => {
+  ['id', 'name', 'href', ...getTestIdAttributes()].flatMap(name => {
     const value = closest(target, `[${CSS.escape(name)}]`)?.getAttribute(name);
     return value ? queryAllRoots(`[${CSS.escape(name)}="${CSS.escape(value)}"]`).slice(0, 3) : [];
   });

@@ -26,8 +26,7 @@ function transformingStylesOf(frame) {
 }
 
 /**
- * Whether the frame is tilted in 3D, or follows a motion path. `framePointToParent` is then only
- * approximate.
+ * Whether the frame is tilted in 3D, or follows a motion path. A box in it is then no box outside.
  * @param {Element} frame
  */
 export const hasUnknownTransform = frame =>
@@ -50,6 +49,43 @@ const linearTransformOf = frame =>
   }, new DOMMatrix());
 
 /**
+ * Returns where a point of this document's viewport lies in the frame's padding box, whatever
+ * transforms the frame has. The browser works that out for the `offsetX` of a pointer event.
+ * @type {(frame: Element, point: Point) => Point}
+ */
+const pointInFrame = (frame, { x, y }) => {
+  const probe = new PointerEvent('mendwright:probe', { clientX: x, clientY: y, view: window });
+  let inside = { x: NaN, y: NaN };
+  const read = () => (inside = { x: probe.offsetX, y: probe.offsetY });
+  frame.addEventListener(probe.type, read, { once: true });
+  frame.dispatchEvent(probe);
+  return inside;
+};
+
+/**
+ * Finds the point for which `pointInFrame` gives `wanted`, by Newton's method from `guess`. Returns
+ * `guess` if there is none, as for a frame that is seen edge on.
+ * @type {(frame: Element, wanted: Point, guess: Point) => Point}
+ */
+const searchPoint = (frame, wanted, guess) => {
+  // The browser may round to whole pixels, so slopes are measured over this many.
+  const SPAN = 16;
+  let { x, y } = guess;
+  for (let round = 0; round < 8 && Number.isFinite(x + y); round++) {
+    const here = pointInFrame(frame, { x, y });
+    const [offX, offY] = [wanted.x - here.x, wanted.y - here.y];
+    const [right, below] = [
+      { x: x + SPAN, y },
+      { x, y: y + SPAN },
+    ].map(it => pointInFrame(frame, it));
+    const [a, b, c, d] = [right.x - here.x, right.y - here.y, below.x - here.x, below.y - here.y];
+    x += (SPAN * (d * offX - c * offY)) / (a * d - b * c);
+    y += (SPAN * (a * offY - b * offX)) / (a * d - b * c);
+  }
+  return Number.isFinite(x + y) ? { x: Math.round(x), y: Math.round(y) } : guess;
+};
+
+/**
  * Converts a point in a frame's viewport to this document's viewport.
  * @type {(frame: Element, point: Point) => Point}
  */
@@ -68,8 +104,11 @@ export const framePointToParent = (frame, { x, y }) => {
   const width = Math.abs(matrix.a) * offsetWidth + Math.abs(matrix.c) * offsetHeight;
   const height = Math.abs(matrix.b) * offsetWidth + Math.abs(matrix.d) * offsetHeight;
   const centre = centreOf(box);
-  return {
+  const flat = {
     x: centre.x + (fromCentre.x * box.width) / width,
     y: centre.y + (fromCentre.y * box.height) / height,
   };
+  if (!hasUnknownTransform(frame)) return flat;
+  const wanted = { x: parseFloat(paddingLeft) + x, y: parseFloat(paddingTop) + y };
+  return searchPoint(frame, wanted, flat);
 };

@@ -1,9 +1,13 @@
 // Tests whether an element is visible. Assertions, the mouse and accessible names each mean
 // something different by that, so there are several functions. `hasVisibleBox` is the usual one.
+import { boxesOfArea } from './image-maps.js';
 import { closest, closestRendered, renderedChildrenOf, renderedParentOf, tagOf } from './tree.js';
 
 /** @param {{ width: number, height: number }} box */
 export const hasArea = box => box.width > 0 && box.height > 0;
+
+/** @type {(element: Element) => element is HTMLAreaElement} */
+export const isArea = element => tagOf(element) === 'area';
 
 /**
  * Returns the boxes with an area that a node occupies. Wrapped text has one for each line. For an
@@ -18,6 +22,7 @@ export const boxesOf = node => {
     return [...range.getClientRects()].filter(hasArea);
   }
   if (!(node instanceof Element)) return [];
+  if (isArea(node)) return boxesOfArea(node);
   if (getComputedStyle(node).display === 'contents')
     return renderedChildrenOf(node).flatMap(boxesOf);
   const boxes = [...node.getClientRects()].filter(hasArea);
@@ -40,6 +45,7 @@ export const boxesOf = node => {
  * @param {Element} element
  */
 export function hasVisibleBoxOrOverflow(element) {
+  if (isArea(element)) return boxesOfArea(element).length > 0;
   const style = getComputedStyle(element);
   if (style.visibility !== 'visible') return false;
   return (style.display === 'contents' || element.checkVisibility()) && boxesOf(element).length > 0;
@@ -52,6 +58,7 @@ export function hasVisibleBoxOrOverflow(element) {
  * @type {(element: Element) => boolean}
  */
 export const hasVisibleBox = element => {
+  if (isArea(element)) return boxesOfArea(element).length > 0;
   if (getComputedStyle(element).display !== 'contents')
     return (
       element.checkVisibility({ visibilityProperty: true }) &&
@@ -61,6 +68,13 @@ export const hasVisibleBox = element => {
     child instanceof Element ? hasVisibleBox(child) : boxesOf(child).length > 0,
   );
 };
+
+/**
+ * Returns the element's bounding box. For an `<area>`, that is the box around its shape.
+ * @param {Element} element
+ */
+export const boundingBoxOf = element =>
+  (isArea(element) && boxesOfArea(element)[0]) || element.getBoundingClientRect();
 
 /**
  * Whether the element is visible, or would be if its box had an area.

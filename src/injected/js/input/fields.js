@@ -245,6 +245,19 @@ export function checkFocusable({ query, hasFocus }) {
 }
 
 /**
+ * Selects all the text of the element, or of the field that it labels, and focuses that.
+ * @param {{ query: Query }} options
+ */
+export function selectText({ query }) {
+  const element = /** @type {HTMLInputElement} */ (controlOf(locate(query)));
+  enterInput();
+  if (!isTopFrame) window.focus();
+  element.focus();
+  if (matchesSelector(element, 'input, textarea')) element.select();
+  else getSelection()?.selectAllChildren(element);
+}
+
+/**
  * Focuses or blurs the element. Throws if it does not accept the focus.
  * @param {{ query: Query, hasFocus: boolean }} options
  */

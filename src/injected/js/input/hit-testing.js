@@ -2,6 +2,7 @@
 import { labelsOf } from '../aria/names.js';
 import { closestWidget } from '../dom/controls.js';
 import { describe } from '../dom/describe.js';
+import { imageOfArea } from '../dom/image-maps.js';
 import {
   closestRendered,
   containsRendered,
@@ -9,7 +10,7 @@ import {
   matchesSelector,
   renderedParentOf,
 } from '../dom/tree.js';
-import { boxesOf, hasArea, hasVisibleBoxOrOverflow } from '../dom/visibility.js';
+import { boxesOf, hasArea, hasVisibleBoxOrOverflow, isArea } from '../dom/visibility.js';
 import { notReady } from '../runtime/obstacle.js';
 import { noteOwnScroll } from '../settle/dom-changes.js';
 
@@ -163,7 +164,8 @@ export function hitPoint(target) {
  * @type {(element: Element, pointOf: () => Point | undefined, fraction: number) => void}
  */
 export const scrollPointTo = (element, pointOf, fraction) => {
-  for (let area = renderedParentOf(element); area; area = renderedParentOf(area)) {
+  const drawn = (isArea(element) && imageOfArea(element)) || element;
+  for (let area = renderedParentOf(drawn); area; area = renderedParentOf(area)) {
     const isViewport = area === document.documentElement;
     const scroller = isViewport ? (document.scrollingElement ?? area) : area;
     const before = pointOf();

@@ -7,7 +7,7 @@ import { checkedState, closestWidget, controlOf, isDisabled } from '../dom/contr
 import { describe } from '../dom/describe.js';
 import { framePointToParent, isFrame } from '../dom/frame-geometry.js';
 import { containsRendered, matchesSelector } from '../dom/tree.js';
-import { boxesOf, hasVisibleBox, isVisibleIgnoringSize } from '../dom/visibility.js';
+import { boundingBoxOf, boxesOf, hasVisibleBox, isVisibleIgnoringSize } from '../dom/visibility.js';
 import { locate, locateAtMostOne } from '../locators/locate.js';
 import { isTopFrame } from '../runtime/host.js';
 import { notReady } from '../runtime/obstacle.js';
@@ -59,7 +59,7 @@ const aimForced = (target, offset) => {
   const surface = clickableElementsOf(target).at(0) ?? target;
   const spot = () => {
     const box = boxesOf(surface).at(0);
-    const { x, y } = target.getBoundingClientRect();
+    const { x, y } = boundingBoxOf(target);
     return box && (offset ? { x: x + offset[0], y: y + offset[1] } : centreOf(box));
   };
   const isUncovered = () => {
@@ -109,7 +109,7 @@ async function findAim({ query, needsEnabled, stableFrames, offset: corner, posi
     return target;
   };
   const atOffset = () => {
-    const { x, y } = usableTarget().getBoundingClientRect();
+    const { x, y } = boundingBoxOf(usableTarget());
     return { x: x + (offset?.[0] ?? 0), y: y + (offset?.[1] ?? 0) };
   };
   const isHitAtOffset = () => receivesClickOn(target, elementAt(atOffset()));
@@ -197,7 +197,7 @@ export function scrollIntoView({ query }) {
   // An element with no area is allowed: the marker at the end of an infinite list often has none.
   if (!isVisibleIgnoringSize(element)) throw notReady(`${describe(element)} is not visible`);
   const centre = () => centreOf(boxesOf(element).at(0) ?? element.getBoundingClientRect());
-  const { left, top, right, bottom } = element.getBoundingClientRect();
+  const { left, top, right, bottom } = boundingBoxOf(element);
   const isWhole = left >= 0 && top >= 0 && right <= innerWidth && bottom <= innerHeight;
   // A scrolling container may hide the element although it lies within the viewport.
   if (!isWhole || !receivesClickOn(element, elementAt(centre())))

@@ -38,8 +38,7 @@ import { isFoundByText, textCandidatesBelow } from './text-queries.js';
  *   | { kind: 'or', value: Part[] }
  *   | { kind: 'state', value: [string, string] }
  *   | { kind: 'visible', value: boolean }
- *   | { kind: 'nth' | 'pinned', value: number }
- *   | { kind: 'last' })} Part
+ *   | { kind: 'nth' | 'nthFromEnd' | 'pinned', value: number })} Part
  */
 
 /**
@@ -75,21 +74,21 @@ const SEARCHING_KINDS = [
  * The attribute name by which a locator refers to the test id, whichever attribute is configured.
  */
 const TEST_ID = 'data-testid';
-let testIdAttribute = TEST_ID;
+let testIdAttributes = [TEST_ID];
 
 /**
- * Sets the attribute that holds test ids. `src/injected/bundle.rs` ends the script with a call to
+ * Sets the attributes that hold test ids. `src/injected/bundle.rs` ends the script with a call to
  * this function.
- * @param {string} name
+ * @param {string} names The names, joined by commas.
  */
-export const setTestIdAttribute = name => void (testIdAttribute = name);
-export const getTestIdAttribute = () => testIdAttribute;
+export const setTestIdAttribute = names => void (testIdAttributes = names.split(','));
+export const getTestIdAttributes = () => testIdAttributes;
 
 /**
- * Returns the attribute that a locator means by `name`.
+ * Returns the attributes that a locator means by `name`.
  * @param {string} name
  */
-const attributeNamed = name => (name === TEST_ID ? testIdAttribute : name);
+const attributesNamed = name => (name === TEST_ID ? testIdAttributes : [name]);
 
 /**
  * The pinned elements: those that Rust has given a number, so that a locator can refer to them
@@ -166,7 +165,7 @@ const matchesPart = (element, part, search) => {
       return hasLabel(element, part.value, search);
     case 'attribute': {
       const [name, matcher] = part.value;
-      return matchesAttribute(matcher, element.getAttribute(attributeNamed(name)));
+      return attributesNamed(name).some(it => matchesAttribute(matcher, element.getAttribute(it)));
     }
     case 'state':
       return isInState(element, cached(search.roles, element, acceptedRolesOf), ...part.value);
@@ -203,8 +202,8 @@ const candidateSelectorOf = (part, search) => {
       return (search.labelSelector ??= candidateSelectorForLabels());
     case 'attribute': {
       // A name with a colon may have a namespace, and a CSS selector would then not match.
-      const name = attributeNamed(part.value[0]);
-      return name.includes(':') ? '*' : `[${CSS.escape(name)}]`;
+      const names = attributesNamed(part.value[0]);
+      return names.map(name => (name.includes(':') ? '*' : `[${CSS.escape(name)}]`)).join();
     }
     default:
       return '*';
@@ -260,7 +259,7 @@ const applyPart = (found, part, search) => {
       'a locator cannot start with `nth=` or `visible=`, which narrow other matches',
     );
   if (part.kind === 'nth') return found.slice(part.value, part.value + 1);
-  if (part.kind === 'last') return found.slice(-1);
+  if (part.kind === 'nthFromEnd') return found.toReversed().slice(part.value, part.value + 1);
   /** @param {Node} node */
   const isMatch = node => node instanceof Element && matchesPart(node, part, search);
   return SEARCHING_KINDS.includes(part.kind)

@@ -9,13 +9,14 @@ import { describe } from '../dom/describe.js';
 import { framePointToParent, isFrame } from '../dom/frame-geometry.js';
 import { hasVisibleBoxOrUnclippedOverflow } from '../dom/overflow.js';
 import { normalise, splitWords, textOf } from '../dom/text.js';
-import { focusedElement, matchesSelector } from '../dom/tree.js';
+import { focusedElement, matchesSelector, queryAllRoots } from '../dom/tree.js';
 import {
+  boundingBoxOf,
   hasVisibleBox,
   hasVisibleBoxOrOverflow,
   isVisibleIgnoringSize,
 } from '../dom/visibility.js';
-import { locate, locateAll } from '../locators/locate.js';
+import { locate, locateAll, setPin } from '../locators/locate.js';
 import { canRunScripts } from '../runtime/host.js';
 import { usageError } from '../runtime/obstacle.js';
 
@@ -55,6 +56,34 @@ export function locateFrame({ query }) {
   const frame = locate(query);
   if (!isFrame(frame)) throw usageError(`${describe(frame)} is not an <iframe>`);
   return frame;
+}
+
+/** The pins of frame elements start here, above all the numbers that Rust gives out itself. */
+const FIRST_FRAME_PIN = 2 ** 32;
+
+/** @type {WeakMap<Element, number>} */
+const framePins = new WeakMap();
+
+/** Pins each frame element, and returns its pin and its name. */
+export const pinFrames = () =>
+  queryAllRoots('iframe, frame').map(frame => {
+    // The number is random, so that it means nothing in a later document.
+    const pin = framePins.get(frame) ?? FIRST_FRAME_PIN + Math.floor(Math.random() * 2 ** 48);
+    framePins.set(frame, pin);
+    setPin(pin, frame);
+    return [pin, frame.getAttribute('name') || frame.id];
+  });
+
+/**
+ * Fires an event at each match and then at the window, so that a listener in the page's own world
+ * can collect the matches. Returns their number.
+ * @param {Target & { type: string }} target
+ */
+export function fireAtMatches({ query, type }) {
+  const matches = locateAll(query);
+  for (const target of [...matches, window])
+    target.dispatchEvent(new Event(type, { composed: true }));
+  return matches.length;
 }
 
 /**
@@ -104,9 +133,16 @@ function shareInViewport(element) {
   });
 }
 
-/** @type {(element: Element, name: string) => string} */
-const styleOf = (element, name) => {
-  const value = getComputedStyle(element).getPropertyValue(name);
+/**
+ * Returns a computed style. `path` is the property's name, which may follow a pseudo-element and a
+ * space, as in `::before color`.
+ * @type {(element: Element, path: string) => string}
+ */
+const styleOf = (element, path) => {
+  const [, pseudoElement, name] = /^(?:(:\S+) )?(.*)$/s.exec(path) ?? [];
+  if (pseudoElement && !CSS.supports(`selector(${pseudoElement})`))
+    throw usageError(`the browser knows no pseudo-element ${JSON.stringify(pseudoElement)}`);
+  const value = getComputedStyle(element, pseudoElement).getPropertyValue(name);
   // Reject an unknown property, since a misspelt name would make any negated assertion pass. A
   // custom property, such as `--accent`, may have any name.
   if (!value && !name.startsWith('--') && !CSS.supports(name, 'initial'))
@@ -175,7 +211,7 @@ export const readClasses = ({ query }) =>
 
 /** @param {Element} element */
 function boundsOf(element) {
-  const { x, y, width, height } = element.getBoundingClientRect();
+  const { x, y, width, height } = boundingBoxOf(element);
   return [x, y, width, height];
 }
 

@@ -73,9 +73,9 @@ impl Launcher for FirefoxLauncher {
         settings: &Settings,
         timeout: Duration,
     ) -> BoxFuture<'static, Result<Arc<dyn Browser>, HandshakeError>> {
-        let media = MediaRule::of(settings);
+        let fixed = (MediaRule::of(settings), profile::proxies_local_addresses(settings));
         Box::pin(async move {
-            let connected = tokio::time::timeout(timeout, connect(link, media, timeout)).await;
+            let connected = tokio::time::timeout(timeout, connect(link, fixed, timeout)).await;
             connected.map_err(|_| HandshakeError::NoAnswer(timeout))?
         })
     }
@@ -113,7 +113,7 @@ fn io_error(error: io::Error) -> ProtocolError {
 
 async fn connect(
     link: BrowserLink,
-    media: MediaRule,
+    (media, proxies_local_addresses): (MediaRule, bool),
     timeout: Duration,
 ) -> Result<Arc<dyn Browser>, HandshakeError> {
     let profile = link.resources.folder.clone().unwrap_or_default().join(PROFILE_FOLDER);
@@ -159,6 +159,7 @@ async fn connect(
     Ok(Arc::new(FirefoxBrowser {
         info,
         media,
+        proxies_local_addresses,
         registry,
         resources: link.resources,
         _pipe_to_helper: pipe_to_helper,

@@ -102,11 +102,16 @@ pub(super) fn preferences(settings: &Settings) -> Vec<String> {
         ),
         ("ui.prefersReducedMotion", if profile.reduced_motion { "1" } else { "0" }),
     ]);
-    if profile.allowed_hosts.is_some() {
-        // Otherwise the addresses of this machine would bypass the proxy for `allowed_hosts`.
+    if proxies_local_addresses(settings) {
         preferences.push(("network.proxy.allow_hijacking_localhost", "true"));
     }
     preferences.iter().map(|(name, value)| format!("user_pref(\"{name}\", {value});")).collect()
+}
+
+/// Whether the addresses of this machine must go through a context's proxy too. That is not always
+/// so, since they would then also go through a proxy that the system has.
+pub(super) fn proxies_local_addresses(settings: &Settings) -> bool {
+    settings.profile.allowed_hosts.is_some() || settings.profile.proxy.is_some()
 }
 
 /// Creates the profile's folder, with its preferences.

@@ -4,14 +4,16 @@ use std::sync::{Arc, Mutex, Weak};
 
 use serde_json::{Value, json};
 
-use super::{allowed_hosts, pages, permissions, rules, scripts, storage};
+use super::{pages, permissions, proxy, rules, scripts, storage};
+use crate::config::host_and_port;
 use crate::protocol::bidi::connection::unsupported;
 use crate::protocol::bidi::marker_request;
+use crate::protocol::bidi::realm::BidiRealm;
 use crate::protocol::bidi::state::{BidiContext, FirefoxBrowser};
 use crate::protocol::interface::json::text_at;
 use crate::protocol::interface::{
     Browser, BrowserInfo, Context, ContextFacts, ContextSetup, CookieData, Listener, MediaRule,
-    OriginScript, ProtocolError, RESPONSE_BODY_BYTES_KEPT, Reply, Rule,
+    OriginScript, ProtocolError, RESPONSE_BODY_BYTES_KEPT, Realm, Reply, Reported, Rule, ready,
 };
 use crate::sync::lock;
 
@@ -36,8 +38,8 @@ impl Browser for FirefoxBrowser {
             check_supported(&self, &setup)?;
             let mut params =
                 json!({ "acceptInsecureCerts": setup.settings.profile.ignore_https_errors });
-            if let Some(hosts) = &setup.allowed_hosts {
-                params["proxy"] = allowed_hosts::proxy_for(hosts);
+            if let Some(proxy) = proxy::for_context(&setup) {
+                params["proxy"] = proxy;
             }
             let created =
                 self.registry.connection.call("browser.createUserContext", params).await?;
@@ -55,6 +57,14 @@ fn check_supported(browser: &FirefoxBrowser, setup: &ContextSetup) -> Result<(),
         (profile.is_mobile, "a mobile device (`is_mobile`, or a `device` such as a phone)"),
         (profile.has_touch, "a touch screen (`has_touch`)"),
         (!profile.java_script_enabled, "`java_script_enabled = false`"),
+        (
+            profile.proxy.is_some() && !browser.proxies_local_addresses,
+            "a `proxy` for one context, and not in the test's settings,",
+        ),
+        (
+            profile.proxy_bypass.iter().any(|entry| host_and_port(entry).1.is_some()),
+            "a port in `proxy_bypass`",
+        ),
     ] {
         if is_wanted {
             return Err(unsupported(feature));
@@ -146,11 +156,30 @@ impl Context for BidiContext {
             shares_files: true,
             is_on_mac: cfg!(target_os = "macos"),
             prompts_for_passwords: false,
+            can_change_urls: false,
         }
     }
 
-    fn console_unsupported_error(&self) -> Option<ProtocolError> {
-        self.unsupported_with_background_worker("checking the console")
+    fn check_reports(&self, what: Reported) -> Result<(), ProtocolError> {
+        let error = match what {
+            Reported::Console => self.unsupported_with_background_worker("checking the console"),
+            Reported::Requests => self.unsupported_with_background_worker("listing all requests"),
+            Reported::Sockets => Some(unsupported("watching a WebSocket that is not routed")),
+        };
+        error.map_or(Ok(()), Err)
+    }
+
+    fn user_agent(&self) -> Reply<String> {
+        if let (Some(wanted), Some(browser)) =
+            (&self.setup.settings.profile.user_agent, &*lock(&self.browser))
+        {
+            let version = browser.info.version.trim_start_matches("Firefox/");
+            return ready(Ok(wanted.replace("{version}", version)));
+        }
+        let tab = &self.registry.first_tab;
+        let realm = BidiRealm::current(&self.registry.connection, tab, tab, true);
+        let reply = realm.evaluate("navigator.userAgent");
+        Box::pin(async move { Ok(text_at(&reply.await?.into_value(), "")) })
     }
 
     fn listen(&self, listener: Weak<dyn Listener>) {
@@ -185,8 +214,12 @@ impl Context for BidiContext {
         Box::pin(async move { storage::run_in_origins(&self, scripts).await })
     }
 
-    fn grant_permissions(&self, names: &[&'static str]) -> Reply<()> {
-        permissions::grant(self, names)
+    fn grant_permissions(&self, names: &[&'static str], origin: Option<&str>) -> Reply<()> {
+        permissions::grant(self, names, origin)
+    }
+
+    fn cancel_download(&self, _: &str) -> Reply<()> {
+        ready(Err(unsupported("cancelling a download")))
     }
 
     fn clear_permissions(&self) -> Reply<()> {

@@ -14,13 +14,21 @@ const GRANTABLE: [&str; 2] = ["geolocation", "notifications"];
 /// Firefox always lets a page write to the clipboard when it is clicked.
 const ALWAYS_GRANTED: &str = "clipboard-write";
 
-pub(super) fn grant(context: &BidiContext, names: &[&'static str]) -> Reply<()> {
+pub(super) fn grant(
+    context: &BidiContext,
+    names: &[&'static str],
+    origin: Option<&str>,
+) -> Reply<()> {
     let mut names = names.to_vec();
     names.retain(|name| *name != ALWAYS_GRANTED);
     if let Some(name) = names.iter().find(|name| !GRANTABLE.contains(name)) {
         return ready(Err(unsupported(format!("the permission `{name}`"))));
     }
     let granted = &mut *lock(&context.permissions);
+    if let Some(origin) = origin.map(str::to_owned) {
+        granted.of_single_origins.extend(names.iter().map(|name| (*name, origin.clone())));
+        return all_done(set(context, &names, &[origin], "granted"));
+    }
     granted.names.extend(&names);
     all_done(set(context, &names, &granted.origins, "granted"))
 }
@@ -28,7 +36,11 @@ pub(super) fn grant(context: &BidiContext, names: &[&'static str]) -> Reply<()> 
 pub(super) fn clear(context: &BidiContext) -> Reply<()> {
     let granted = &mut *lock(&context.permissions);
     let names = std::mem::take(&mut granted.names);
-    all_done(set(context, &names, &granted.origins, "denied"))
+    let mut replies = set(context, &names, &granted.origins, "denied");
+    for (name, origin) in granted.of_single_origins.drain(..) {
+        replies.extend(set(context, &[name], &[origin], "denied"));
+    }
+    all_done(replies)
 }
 
 /// Gives the granted permissions to the origin of a document that is about to load from `url`.

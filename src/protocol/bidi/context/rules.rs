@@ -9,7 +9,9 @@ use crate::config::ViewportSize;
 use crate::protocol::bidi::connection::{all_done, unsupported};
 use crate::protocol::bidi::network::header_list;
 use crate::protocol::bidi::state::{BidiContext, BidiPage};
-use crate::protocol::interface::{DeclaredRules, MediaRule, ProtocolError, Reply, Rule, ready};
+use crate::protocol::interface::{
+    DeclaredRules, MediaRule, NetworkThrottle, ProtocolError, Reply, Rule, ready,
+};
 use crate::sync::lock;
 
 /// Stores a rule for the context, or for one `page` of it, and sends it to the browser.
@@ -18,6 +20,9 @@ pub(in crate::protocol::bidi) fn declare(
     page: Option<&BidiPage>,
     rule: Rule,
 ) -> Reply<()> {
+    if matches!(rule, Rule::Network(network) if network.throttle != NetworkThrottle::default()) {
+        return ready(Err(unsupported("throttling the network")));
+    }
     // This lock is held while the commands are sent, so that an older rule cannot overtake a newer.
     let of_context = &mut *lock(&context.rules);
     let is_change = match page {
@@ -73,13 +78,14 @@ fn send(
         Rule::Headers(headers) => {
             vec![configure("network.setExtraHeaders", json!({ "headers": header_list(&headers) }))]
         }
-        Rule::Offline(is_offline) => {
-            let conditions = is_offline.then(|| json!({ "type": "offline" }));
+        Rule::Network(network) => {
+            let conditions = network.is_offline.then(|| json!({ "type": "offline" }));
             vec![configure(
                 "emulation.setNetworkConditions",
                 json!({ "networkConditions": conditions }),
             )]
         }
+        Rule::CpuSlowdown(_) => vec![ready(Err(unsupported("throttling the processor")))],
         Rule::Geolocation([latitude, longitude]) => {
             let position = json!({ "latitude": latitude, "longitude": longitude, "accuracy": 0 });
             vec![configure("emulation.setGeolocationOverride", json!({ "coordinates": position }))]

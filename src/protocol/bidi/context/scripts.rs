@@ -51,7 +51,7 @@ pub(super) fn add_own_scripts(context: &BidiContext) -> [Reply<Value>; 2] {
 
 /// Makes the statements in `source` run in each later document of the context, or of one `page` of
 /// it. With `runs_now`, they run in the present documents too.
-pub(super) fn add_test_script(
+pub(in crate::protocol::bidi) fn add_test_script(
     context: &BidiContext,
     page: Option<&BidiPage>,
     source: &str,

@@ -57,8 +57,10 @@ pub(super) fn add_cookie(context: &BidiContext, cookie: &CookieData) -> Reply<()
         "path": cookie.path,
         "httpOnly": cookie.http_only,
         "secure": cookie.secure,
-        "sameSite": cookie.same_site.to_lowercase(),
     });
+    if !cookie.same_site.is_empty() {
+        fields["sameSite"] = cookie.same_site.to_lowercase().into();
+    }
     if let Some(expires) = cookie.expires {
         fields["expiry"] = (expires as u64).into();
     }

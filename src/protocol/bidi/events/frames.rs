@@ -83,6 +83,7 @@ pub(super) fn on_event(page: &Arc<BidiPage>, name: &str, frame: String, params: 
             }
             FrameEvent::NavigatedWithinDocument { frame, url }
         }
+        "domContentLoaded" => FrameEvent::Parsed { frame },
         "load" => FrameEvent::Loaded { frame },
         "contextDestroyed" => {
             forget_document(page, &frame);

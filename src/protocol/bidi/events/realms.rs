@@ -89,7 +89,10 @@ pub(super) fn on_realm_created(registry: &Registry, params: &Value) {
     drop(frames);
     lock(&registry.workers).insert(id.clone(), page.clone());
     emit_for_worker(registry, page, &|| {
-        Event::RealmCreated(Arc::new(WorkerRealm(id.clone())), RealmKind::Worker)
+        Event::RealmCreated(
+            Arc::new(WorkerRealm(id.clone())),
+            RealmKind::Worker { url: text_at(params, "/origin") },
+        )
     });
 }
 

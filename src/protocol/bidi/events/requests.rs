@@ -8,7 +8,8 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::frames::{cancel_navigation, note_navigation_without_document};
-use crate::protocol::bidi::context::{allowed_hosts, permissions};
+use crate::config::is_host_listed;
+use crate::protocol::bidi::context::permissions;
 use crate::protocol::bidi::network::{
     BidiPaused, NoBodies, body_query, network_error, read_request, read_response,
 };
@@ -116,7 +117,7 @@ impl RequestEvent<'_> {
             connection: Arc::clone(&page.registry.connection),
             requests: Arc::clone(&context.requests),
             id: id.clone(),
-            is_allowed: hosts.is_none_or(|hosts| allowed_hosts::is_allowed(hosts, &sent.url)),
+            is_allowed: hosts.is_none_or(|hosts| is_host_listed(hosts, &sent.url)),
             original: sent,
         });
         let sent = paused.as_the_page_made_it();

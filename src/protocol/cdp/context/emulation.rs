@@ -104,7 +104,7 @@ pub(super) fn set_navigator_in_paused_worker(context: &CdpContext, target: &Targ
 }
 
 /// Returns the user agent to set, or `None` if the browser's own user agent needs no override.
-fn user_agent_override(context: &CdpContext) -> Option<String> {
+pub(super) fn user_agent_override(context: &CdpContext) -> Option<String> {
     let profile = &context.setup.settings.profile;
     match &profile.user_agent {
         Some(wanted) => Some(wanted.replace("{version}", context.browser_version())),

@@ -5,19 +5,19 @@ use std::sync::{Arc, Mutex, OnceLock, Weak};
 use serde_json::Value;
 
 use super::state::CdpContext;
-use super::{pages, permissions, rules, storage};
+use super::{emulation, pages, permissions, rules, storage};
 use crate::protocol::cdp::browser::handle::CdpBrowser;
 use crate::protocol::cdp::browser::prewarm::UnusedContext;
 use crate::protocol::cdp::commands::browser::{
-    GetVersionParams, SetDownloadBehaviorBehavior, SetDownloadBehaviorParams,
+    CancelDownloadParams, GetVersionParams, SetDownloadBehaviorBehavior, SetDownloadBehaviorParams,
 };
 use crate::protocol::cdp::commands::target::{
     CreateBrowserContextParams, DisposeBrowserContextParams,
 };
 use crate::protocol::interface::json::text_at;
 use crate::protocol::interface::{
-    Browser, BrowserInfo, Context, ContextFacts, ContextSetup, CookieData, Listener, OriginScript,
-    ProtocolError, Reply, Rule,
+    Browser, BrowserInfo, Context, ContextFacts, ContextSetup, CookieData, Listener,
+    MOCK_SERVER_HOST, OriginScript, ProtocolError, Reply, Reported, Rule, ready,
 };
 use crate::sync::lock;
 
@@ -55,19 +55,24 @@ async fn create_context(
     browser: &CdpBrowser,
     setup: &ContextSetup,
 ) -> Result<UnusedContext, ProtocolError> {
-    let allowed_hosts = setup.allowed_hosts.as_deref();
-    // A context that was prepared in advance has no proxy, so it is used only if every host is
-    // allowed.
-    if allowed_hosts.is_none()
+    let profile = &setup.settings.profile;
+    let proxy = match (&setup.allowed_hosts, &profile.proxy) {
+        (Some(allowed_hosts), _) => Some((UNREACHABLE_PROXY.to_owned(), allowed_hosts)),
+        (None, Some(proxy)) => Some((proxy.url(), &profile.proxy_bypass)),
+        (None, None) => None,
+    };
+    // A context that was prepared in advance has no proxy.
+    if proxy.is_none()
         && let Some(prepared) = browser.prewarmer.take(&setup.scripts).await
     {
         return Ok(prepared);
     }
+    let (proxy_server, bypassed_hosts) = proxy.unzip();
     let create = CreateBrowserContextParams {
-        proxy_server: allowed_hosts.map(|_| UNREACHABLE_PROXY.to_owned()),
-        // The allowed hosts bypass the proxy. Without `<-loopback>`, every local address would
-        // bypass it too.
-        proxy_bypass_list: allowed_hosts.map(|hosts| format!("<-loopback>;{}", hosts.join(";"))),
+        proxy_server,
+        // Without `<-loopback>`, every local address would bypass the proxy.
+        proxy_bypass_list: bypassed_hosts
+            .map(|hosts| format!("<-loopback>;{MOCK_SERVER_HOST};{}", hosts.join(";"))),
         // A remote browser keeps running when the test's process is killed. This has the browser
         // close the context itself when the connection ends.
         dispose_on_detach: Some(true),
@@ -90,6 +95,7 @@ fn new_state(
             None => cfg!(target_os = "macos"),
         },
         prompts_for_passwords: !browser.is_headless_shell,
+        can_change_urls: true,
     };
     Arc::new_cyclic(|this| CdpContext {
         id: unused.id,
@@ -129,8 +135,12 @@ impl Context for CdpContext {
         self.facts
     }
 
-    fn console_unsupported_error(&self) -> Option<ProtocolError> {
-        None
+    fn check_reports(&self, _: Reported) -> Result<(), ProtocolError> {
+        Ok(())
+    }
+
+    fn user_agent(&self) -> Reply<String> {
+        ready(Ok(emulation::user_agent_override(self).unwrap_or_else(|| self.user_agent.clone())))
     }
 
     fn listen(&self, listener: Weak<dyn Listener>) {
@@ -166,8 +176,17 @@ impl Context for CdpContext {
         Box::pin(async move { storage::run_in_origins(&self, scripts).await })
     }
 
-    fn grant_permissions(&self, names: &[&'static str]) -> Reply<()> {
-        permissions::grant(self, names)
+    fn grant_permissions(&self, names: &[&'static str], origin: Option<&str>) -> Reply<()> {
+        match origin {
+            Some(origin) => permissions::grant_to_origin(self, names, origin),
+            None => permissions::grant(self, names),
+        }
+    }
+
+    fn cancel_download(&self, id: &str) -> Reply<()> {
+        let browser_context_id = Some(self.id.clone().into());
+        let cancel = CancelDownloadParams { guid: id.to_owned(), browser_context_id };
+        self.browser_session.call(cancel).done()
     }
 
     fn clear_permissions(&self) -> Reply<()> {

@@ -149,7 +149,8 @@ pub(in crate::protocol::cdp) fn on_other_target_attached(
     });
     setup::prepare_target(context, &target, ScriptsFor::AllDocuments);
     if !kind.has_documents() {
+        let url = text_at(attachment, "/targetInfo/url");
         let realm = Arc::new(CdpRealm::default_of(&target.session));
-        context.emit(target.page_id(), Event::RealmCreated(realm, RealmKind::Worker));
+        context.emit(target.page_id(), Event::RealmCreated(realm, RealmKind::Worker { url }));
     }
 }

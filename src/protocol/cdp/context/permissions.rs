@@ -46,6 +46,31 @@ pub(super) fn grant(context: &CdpContext, names: &[&'static str]) -> Reply<()> {
     context.browser_session.call_by_name("Browser.grantPermissions", params).done()
 }
 
+/// Grants permissions to one origin, which keeps those that all origins have. The command for that
+/// takes the web's own descriptions of permissions.
+pub(super) fn grant_to_origin(context: &CdpContext, names: &[&str], origin: &str) -> Reply<()> {
+    let mut replies = Vec::new();
+    for name in names {
+        let permission = match *name {
+            "midi-sysex" => json!({ "name": "midi", "sysex": true }),
+            name => json!({ "name": name }),
+        };
+        let params = json!({
+            "permission": permission,
+            "setting": "granted",
+            "origin": origin,
+            "browserContextId": context.id,
+        });
+        replies.push(context.browser_session.call_by_name("Browser.setPermission", params));
+    }
+    Box::pin(async move {
+        for reply in replies {
+            reply.await?;
+        }
+        Ok(())
+    })
+}
+
 /// Resets all permissions, and then grants again those that Mendwright has granted by itself: to
 /// reach the local network, and to write to the clipboard.
 pub(super) fn clear(context: &CdpContext) -> Reply<()> {

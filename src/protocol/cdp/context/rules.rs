@@ -7,11 +7,14 @@ use serde_json::json;
 
 use super::emulation;
 use super::state::{CdpContext, CdpPage, Target, TargetKind};
-use crate::protocol::cdp::commands::emulation::SetGeolocationOverrideParams;
+use crate::protocol::cdp::commands::emulation::{
+    SetCpuThrottlingRateParams, SetGeolocationOverrideParams,
+};
 use crate::protocol::cdp::commands::{fetch, network, page};
 use crate::protocol::cdp::{PendingReply, Session, runtime};
 use crate::protocol::interface::{
-    DeclaredRules, EXPOSED_BINDING, Headers, InterceptionRule, MediaRule, Reply, Rule,
+    DeclaredRules, EXPOSED_BINDING, Headers, InterceptionRule, MediaRule, NetworkConditions, Reply,
+    Rule,
 };
 use crate::sync::{join_all, lock};
 
@@ -102,8 +105,11 @@ pub(super) fn send_to_new_target(context: &CdpContext, target: &Target) {
     if let Some(headers) = rules.headers.filter(|headers| !headers.is_empty()) {
         require("`extra_http_headers`", Rule::Headers(headers));
     }
-    if rules.is_offline {
-        require("`offline`", Rule::Offline(true));
+    if rules.network != NetworkConditions::default() {
+        require("`offline` and throttling", Rule::Network(rules.network));
+    }
+    if let Some(rate) = rules.cpu_slowdown {
+        require("throttling", Rule::CpuSlowdown(rate));
     }
     if let Some(position) = rules.geolocation {
         require("`geolocation`", Rule::Geolocation(position));
@@ -117,7 +123,7 @@ fn send(context: &CdpContext, target: &Target, rule: &Rule) -> Vec<PendingReply>
         Rule::Headers(headers) => send_headers(session, headers),
         // A dedicated worker is sent only the headers. Its page's other rules apply to it anyway.
         _ if target.kind == TargetKind::Worker => return Vec::new(),
-        Rule::Offline(is_offline) => send_offline(session, *is_offline),
+        Rule::Network(conditions) => send_network_conditions(session, conditions),
         Rule::Interception(interception) => return send_interception(session, interception),
         // The remaining rules are for documents.
         _ if target.kind == TargetKind::SharedWorker => return Vec::new(),
@@ -128,6 +134,7 @@ fn send(context: &CdpContext, target: &Target, rule: &Rule) -> Vec<PendingReply>
         Rule::ExposedFunctions => session.call(runtime::AddBindingParams::new(EXPOSED_BINDING)),
         Rule::Viewport(_) if target.kind == TargetKind::Frame => return Vec::new(),
         Rule::Viewport(size) => emulation::send_screen(session, *size, &context.setup.settings),
+        Rule::CpuSlowdown(rate) => session.call(SetCpuThrottlingRateParams::new(*rate)),
         Rule::Media(media) => emulation::send_media(session, *media),
         Rule::Geolocation([latitude, longitude]) => session.call(SetGeolocationOverrideParams {
             latitude: Some(*latitude),
@@ -147,12 +154,13 @@ fn send_headers(session: &Session, headers: &Headers) -> PendingReply {
     session.call(network::SetExtraHttpHeadersParams::new(network::Headers::new(by_name)))
 }
 
-fn send_offline(session: &Session, is_offline: bool) -> PendingReply {
+fn send_network_conditions(session: &Session, conditions: &NetworkConditions) -> PendingReply {
+    let bytes_per_second = |kbps: Option<u32>| kbps.map_or(-1.0, |kbps| f64::from(kbps) * 125.0);
     let conditions = json!({
-        "offline": is_offline,
-        "latency": 0,
-        "downloadThroughput": -1,
-        "uploadThroughput": -1,
+        "offline": conditions.is_offline,
+        "latency": conditions.throttle.latency.as_secs_f64() * 1000.0,
+        "downloadThroughput": bytes_per_second(conditions.throttle.download_kbps),
+        "uploadThroughput": bytes_per_second(conditions.throttle.upload_kbps),
     });
     session.call_by_name("Network.emulateNetworkConditions", conditions)
 }

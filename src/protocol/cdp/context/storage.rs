@@ -42,8 +42,10 @@ pub(super) fn add_cookie(context: &CdpContext, cookie: &CookieData) -> Reply<()>
         "path": cookie.path,
         "httpOnly": cookie.http_only,
         "secure": cookie.secure,
-        "sameSite": cookie.same_site,
     });
+    if !cookie.same_site.is_empty() {
+        fields["sameSite"] = cookie.same_site.as_str().into();
+    }
     if let Some(expires) = cookie.expires {
         fields["expires"] = expires.into();
     }

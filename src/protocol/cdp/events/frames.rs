@@ -36,6 +36,9 @@ pub(super) fn on_page_event(target: &Target, method: &str, params: &Value, emit:
         "Page.navigatedWithinDocument" => {
             FrameEvent::NavigatedWithinDocument { frame, url: text("/url") }
         }
+        "Page.domContentEventFired" if target.kind == TargetKind::Page => {
+            FrameEvent::Parsed { frame: target.page_id().unwrap_or_default().to_owned() }
+        }
         "Page.loadEventFired" if target.kind == TargetKind::Page => {
             FrameEvent::Loaded { frame: target.page_id().unwrap_or_default().to_owned() }
         }

@@ -5,6 +5,7 @@
 mod console;
 mod frames;
 mod requests;
+mod sockets;
 
 use std::sync::Arc;
 
@@ -70,6 +71,9 @@ impl SessionListener for Target {
                 if let Some(page) = &self.page {
                     page.input.on_drag_reported(params["data"].take());
                 }
+            }
+            _ if method.starts_with("Network.webSocket") => {
+                sockets::read_event(method, params).into_iter().for_each(emit);
             }
             _ if method.starts_with("Network.") || method.starts_with("Fetch.") => {
                 requests::on_event(&context, self, method, params);

@@ -45,6 +45,9 @@ pub(super) fn on_event(context: &CdpContext, target: &Target, method: &str, para
         "Network.responseReceivedExtraInfo" => {
             RequestChange::ReceivedHeaders(read_headers(&params["headers"]))
         }
+        "Network.dataReceived" => {
+            RequestChange::BodyReceived(params["dataLength"].as_u64().unwrap_or_default() as usize)
+        }
         "Network.loadingFinished" => {
             lock(&context.open_requests).remove(&id);
             RequestChange::Finished(Arc::new(target.session.clone()))

@@ -123,10 +123,17 @@ impl PageInput {
                 ..mouse_event(MouseEvent::MouseWheel, state)
             }),
             InputAction::Tap => {
-                let finger = TouchPoint::new(state.position.x, state.position.y);
-                replies.push(self.send_touch(DispatchTouchEventType::TouchStart, &[finger], state));
+                let finger = [state.position];
+                replies.push(self.send_touch(DispatchTouchEventType::TouchStart, &finger, state));
                 self.send_touch(DispatchTouchEventType::TouchEnd, &[], state)
             }
+            InputAction::TouchStart(fingers) => {
+                self.send_touch(DispatchTouchEventType::TouchStart, &fingers, state)
+            }
+            InputAction::TouchMove(fingers) => {
+                self.send_touch(DispatchTouchEventType::TouchMove, &fingers, state)
+            }
+            InputAction::TouchEnd => self.send_touch(DispatchTouchEventType::TouchEnd, &[], state),
         };
         replies.push(reply);
     }
@@ -148,9 +155,14 @@ impl PageInput {
     fn send_touch(
         &self,
         kind: DispatchTouchEventType,
-        fingers: &[TouchPoint],
+        fingers: &[ViewportPoint],
         state: &DeviceState,
     ) -> PendingReply {
+        let numbered = |(number, finger): (usize, &ViewportPoint)| TouchPoint {
+            id: Some(number as f64),
+            ..TouchPoint::new(finger.x, finger.y)
+        };
+        let fingers = Vec::from_iter(fingers.iter().enumerate().map(numbered));
         // The parameters are built by hand. The generated type for this command leaves out
         // `touchPoints` if that list is empty, but the browser demands the field.
         let params = json!({ "type": kind, "touchPoints": fingers, "modifiers": state.modifiers });

@@ -11,7 +11,8 @@ use futures_util::future::BoxFuture;
 use crate::api::UrlPattern;
 use crate::api::step::builder::StepBuilder;
 use crate::driver::{
-    self, Attempt, ContextEvent, LogPosition, NetworkRequest, Obstacle, OpenWait, UrlMatcher,
+    self, Attempt, ContextEvent, LogPosition, NetworkRequest, Obstacle, OpenWait, Reported,
+    UrlMatcher,
 };
 use crate::error::Result;
 use crate::operation::{AttemptContext, Operation, StepKind};
@@ -31,7 +32,7 @@ pub(super) trait EventCollector: Send {
 }
 
 /// The state of one wait's search, which is kept from one attempt to the next.
-pub(super) struct EventListener {
+pub(super) struct EventSearch {
     scope: Arc<StepScope>,
     /// The wait's registration in the log, which gives the events since the wait was built.
     open_wait: OpenWait,
@@ -40,6 +41,8 @@ pub(super) struct EventListener {
     pub includes_last_action: bool,
     /// The awaited event in the words of the failure message, such as `response for "**/api"`.
     pub description: String,
+    /// The kind of event that the browser must report for the wait to make sense.
+    pub needs: Option<Reported>,
     url: Option<UrlMatcher>,
     /// The requests and responses that have been checked already, and did not match.
     skipped: HashSet<LogPosition>,
@@ -47,8 +50,8 @@ pub(super) struct EventListener {
     last_skipped: Vec<Arc<NetworkRequest>>,
 }
 
-impl EventListener {
-    /// Starts to listen for events. Returns the listener, and the builder of the step (the awaited
+impl EventSearch {
+    /// Starts to listen for events. Returns the search, and the builder of the step (the awaited
     /// call of the test) that is named `wait_for_{what}`.
     #[track_caller]
     pub fn start(
@@ -65,16 +68,17 @@ impl EventListener {
         let url = url.map(|url| url.compile(scope)).transpose();
         builder.plan.mistake = url.as_ref().err().cloned();
         let url = url.unwrap_or_default();
-        let listener = Self {
+        let search = Self {
             scope: Arc::clone(scope),
             open_wait: OpenWait::new(&scope.driver, url.as_ref().map(|url| url.regex.clone())),
             includes_last_action: false,
             description,
+            needs: None,
             url,
             skipped: HashSet::new(),
             last_skipped: Vec::new(),
         };
-        (builder, listener)
+        (builder, search)
     }
 
     /// Runs the step until `collector` has kept an event, or the step fails.
@@ -83,13 +87,14 @@ impl EventListener {
         builder: StepBuilder,
         collector: &'a mut dyn EventCollector,
     ) -> BoxFuture<'a, Result> {
-        Box::pin(async move { builder.run(&mut EventSearch { listener: self, collector }).await })
+        Box::pin(async move { builder.run(&mut SearchOperation { search: self, collector }).await })
     }
 
     /// Offers each new event of the awaited kind and URL to `collector`, until it keeps one.
     /// Returns `Obstacle::Pending` if it has kept none, or on reaching a new page that has no
     /// document yet.
     async fn search(&mut self, collector: &mut dyn EventCollector) -> Attempt<()> {
+        self.needs.map_or(Ok(()), |needs| self.scope.driver.check_reports(needs))?;
         for entry in self.open_wait.events(self.includes_last_action) {
             if self.skipped.contains(&entry.at)
                 || !collector.is_right_kind(&self.scope, &entry.event)
@@ -99,7 +104,9 @@ impl EventListener {
             let mut url_matches = true;
             let mut request = None;
             match &entry.event {
-                ContextEvent::Request(exchange) | ContextEvent::Response(exchange) => {
+                ContextEvent::Request(exchange)
+                | ContextEvent::Response(exchange)
+                | ContextEvent::RequestEnded(exchange) => {
                     url_matches =
                         self.url.as_ref().is_none_or(|url| url.is_match(&exchange.sent.url));
                     if url_matches {
@@ -127,7 +134,7 @@ impl EventListener {
             }
         }
         self.last_skipped.drain(..self.last_skipped.len().saturating_sub(SKIPPED_REQUESTS_SHOWN));
-        let latest: Vec<_> = self.last_skipped.iter().map(|request| summary(request)).collect();
+        let latest: Vec<_> = self.last_skipped.iter().map(|request| request.summary()).collect();
         let others =
             if latest.is_empty() { String::new() } else { format!(", only {}", latest.join(", ")) };
         Err(Obstacle::Pending(format!("there has been no {}{others}", self.description)))
@@ -135,21 +142,15 @@ impl EventListener {
 }
 
 /// The work that a wait repeats: each attempt searches the events that have arrived so far.
-struct EventSearch<'a> {
-    listener: EventListener,
+struct SearchOperation<'a> {
+    search: EventSearch,
     collector: &'a mut dyn EventCollector,
 }
 
-impl Operation for EventSearch<'_> {
+impl Operation for SearchOperation<'_> {
     type Output = ();
 
     fn attempt<'a>(&'a mut self, _: AttemptContext<'a>) -> BoxFuture<'a, Attempt<()>> {
-        Box::pin(self.listener.search(self.collector))
+        Box::pin(self.search.search(self.collector))
     }
-}
-
-/// Describes a request in one line, such as `GET https://example.test/api (200)`.
-fn summary(exchange: &NetworkRequest) -> String {
-    let status = exchange.received.get().map(|received| format!(" ({})", received.status));
-    format!("{} {}{}", exchange.sent.method, exchange.sent.url, status.unwrap_or_default())
 }

@@ -1,0 +1,248 @@
+//! `to_have_requested`, which asserts that a request was or was not sent.
+
+use std::pin::Pin;
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+
+use super::builder::AssertionBuilder;
+use crate::api::events::lists::CLEAR_REQUESTS;
+use crate::api::step::builder::StepBuilder;
+use crate::api::step::options::step_options;
+use crate::api::{Context, Expect, Page, Request, Step, UrlPattern};
+use crate::assertions::wording::clip;
+use crate::driver::{self, Attempt, NetworkRequest, Obstacle, Reported, UrlMatcher};
+use crate::error::Result;
+use crate::heal::{Property, Purpose};
+use crate::operation::{AttemptContext, Operation, StepKind};
+use crate::session::StepScope;
+
+/// How many requests a failure lists.
+const REQUESTS_SHOWN: usize = 4;
+
+/// The step that [`to_have_requested`](Expect::to_have_requested) makes.
+#[must_use = "a step does nothing until it is awaited: add `.await?`"]
+pub struct RequestAssertion {
+    builder: StepBuilder,
+    url: UrlPattern,
+    wanted: WantedRequests,
+    is_negated: bool,
+    is_soft: bool,
+}
+
+step_options!(RequestAssertion);
+
+type RequestCondition = Box<dyn Fn(&Request) -> bool + Send + Sync>;
+
+/// What the requests must be like, apart from their URL.
+#[derive(Default)]
+struct WantedRequests {
+    method: Option<String>,
+    conditions: Vec<RequestCondition>,
+    /// How many there must be. `None` stands for at least one.
+    count: Option<usize>,
+}
+
+macro_rules! to_have_requested {
+    ($($subject:ty),*) => {$(
+        impl Expect<$subject> {
+            /// A request for `url` has been sent since the page or the context was opened, or since
+            /// `clear_requests`. It counts whatever became of it. A page's requests include those of
+            /// its frames and workers, and not those of its popups.
+            ///
+            /// With `.not()`, this is a check of absence, which first waits for everything that
+            /// could still send the request. A glob then also covers its URLs with any query, so
+            /// that `**/track` does not overlook `/track?id=1`. The same goes for `times`.
+            ///
+            /// ```no_run
+            /// # use mendwright::prelude::*;
+            /// # async fn example(page: Page) -> Result {
+            /// expect(&page).to_have_requested("**/api/orders").method("POST").times(1).await?;
+            /// expect(&page).not().to_have_requested("https://analytics.example.com/**").await?;
+            /// # Ok(()) }
+            /// ```
+            #[track_caller]
+            pub fn to_have_requested(self, url: impl Into<UrlPattern>) -> RequestAssertion {
+                let name = self.step_name("to_have_requested");
+                RequestAssertion::new(&self.subject.scope, &name, url.into(), self.is_negated, self.is_soft)
+            }
+        }
+    )*};
+}
+
+to_have_requested!(Page, Context);
+
+impl RequestAssertion {
+    #[track_caller]
+    fn new(
+        scope: &Arc<StepScope>,
+        name: &str,
+        url: UrlPattern,
+        is_negated: bool,
+        is_soft: bool,
+    ) -> Self {
+        // The pattern is part of the name, so that a later assertion about another URL does not
+        // count as replacing this one when checks are run again at the end of the test.
+        let builder = StepBuilder::new(scope, &format!("{name}({url:?})"), StepKind::Absence, None);
+        Self { builder, url, wanted: WantedRequests::default(), is_negated, is_soft }
+    }
+
+    /// Counts only the requests with this method, such as `POST`.
+    pub fn method(mut self, method: impl AsRef<str>) -> Self {
+        self.wanted.method = Some(method.as_ref().to_uppercase());
+        self
+    }
+
+    /// Counts only the requests for which `condition` holds. It may be called several times for one
+    /// request.
+    pub fn matching(
+        mut self,
+        condition: impl Fn(&Request) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        self.wanted.conditions.push(Box::new(condition));
+        self
+    }
+
+    /// Asserts that there have been exactly this many such requests, once the page has settled.
+    pub fn times(mut self, count: usize) -> Self {
+        self.wanted.count = Some(count);
+        self
+    }
+
+    /// Makes the assertion give a `bool`, as [`Step::holds`] does.
+    pub fn holds(self) -> Step<bool> {
+        self.into_step().holds()
+    }
+
+    fn into_step(self) -> Step {
+        let Self { mut builder, url, mut wanted, is_negated, is_soft } = self;
+        let mistake = find_mistake(&url, &wanted, is_negated);
+        wanted.count = wanted.count.or(is_negated.then_some(0));
+        // To say that there is no further request is a check of absence too.
+        if wanted.count.is_none() {
+            builder.plan.kind = StepKind::Assert(Purpose::Read(Property::State));
+        }
+        builder.plan.options.ai = Some(false);
+        builder.plan.expected = Some(wanted.describe(&url));
+        let scope = Arc::clone(&builder.scope);
+        let assertion = AssertionBuilder { builder, is_negated, is_soft };
+        match mistake.map_or_else(|| url.compile(&scope), Err) {
+            Ok(matcher) => assertion.check_with(Box::new(RequestCheck {
+                scope: Box::new(scope.downgrade()),
+                ignores_query: wanted.count.is_some()
+                    && url.glob().is_some_and(|it| !it.contains('?')),
+                matcher,
+                wanted,
+            })),
+            Err(mistake) => assertion.invalid_step(mistake),
+        }
+    }
+}
+
+/// Returns why the assertion could never fail, or makes no sense, if that is so.
+fn find_mistake(url: &UrlPattern, wanted: &WantedRequests, is_negated: bool) -> Option<String> {
+    let glob = url.glob().unwrap_or_default();
+    let method = wanted.method.as_deref().unwrap_or("GET");
+    Some(if is_negated && wanted.count.is_some() {
+        "`.not()` and `.times(…)` do not go together; give the number that you expect".to_owned()
+    } else if glob.starts_with("ws://") || glob.starts_with("wss://") {
+        "a WebSocket is no request; use `web_sockets()`".to_owned()
+    } else if glob.contains('#') {
+        "the URL of a request has no `#` part".to_owned()
+    } else if http::Method::from_bytes(method.as_bytes()).is_err() {
+        format!("{method:?} is not a method")
+    } else {
+        return None;
+    })
+}
+
+impl WantedRequests {
+    fn describe(&self, url: &UrlPattern) -> String {
+        let method = self.method.as_ref().map(|method| format!("{method} ")).unwrap_or_default();
+        let requests = match self.count {
+            None => format!("a {method}request"),
+            Some(0) => format!("no {method}request"),
+            Some(1) => format!("exactly 1 {method}request"),
+            Some(count) => format!("exactly {count} {method}requests"),
+        };
+        let condition = if self.conditions.is_empty() { "" } else { " that meets the condition" };
+        format!("{requests} for {url:?}{condition}")
+    }
+}
+
+impl IntoFuture for RequestAssertion {
+    type Output = Result;
+    type IntoFuture = Pin<Box<dyn Future<Output = Result> + Send>>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        self.into_step().into_future()
+    }
+}
+
+struct RequestCheck {
+    /// Gives the step's scope. The check may be stored in that scope, and so must not keep it alive.
+    scope: Box<dyn Fn() -> Option<Arc<StepScope>> + Send + Sync>,
+    matcher: UrlMatcher,
+    /// Whether a URL also counts if it matches without its query.
+    ignores_query: bool,
+    wanted: WantedRequests,
+}
+
+impl RequestCheck {
+    async fn is_wanted(&self, scope: &StepScope, request: &Arc<NetworkRequest>) -> bool {
+        let url = &request.sent.url;
+        let without_query = url.split_once('?').filter(|_| self.ignores_query);
+        let has_url = self.matcher.is_match(url)
+            || without_query.is_some_and(|(it, _)| self.matcher.is_match(it));
+        if !has_url || self.wanted.method.as_ref().is_some_and(|it| *it != request.sent.method) {
+            return false;
+        }
+        if !self.wanted.conditions.is_empty() {
+            request.fetch_request_body().await;
+        }
+        let request = Request::reported(scope, request);
+        self.wanted.conditions.iter().all(|holds| holds(&request))
+    }
+
+    async fn check(&self, attempt: AttemptContext<'_>) -> Attempt<()> {
+        let scope = (self.scope)().ok_or_else(|| Obstacle::mistake("the context was closed"))?;
+        let (context, page_id) = (attempt.scope.context(), attempt.scope.page_id());
+        let all = match self.wanted.count {
+            None => context.history().requests.kept(page_id).cloned().collect(),
+            Some(_) => {
+                attempt.scope.check_reports(Reported::Requests)?;
+                if let Some(page) = attempt.scope.as_page() {
+                    driver::page::require_loaded_document(page).await?;
+                }
+                context.history().requests.whole(page_id, CLEAR_REQUESTS)?
+            }
+        };
+        let mut found = Vec::new();
+        for request in &all {
+            if self.is_wanted(&scope, request).await {
+                found.push(Arc::clone(request));
+            }
+        }
+        if self.wanted.count.map_or(!found.is_empty(), |count| found.len() == count) {
+            return Ok(());
+        }
+        Err(Obstacle::Mismatch(match found.len() {
+            0 if all.is_empty() => "no request at all".to_owned(),
+            0 => format!("none; the last requests were {}", list_last(&all)),
+            count => format!("{count}: {}", list_last(&found)),
+        }))
+    }
+}
+
+fn list_last(requests: &[Arc<NetworkRequest>]) -> String {
+    let last = &requests[requests.len().saturating_sub(REQUESTS_SHOWN)..];
+    clip(&Vec::from_iter(last.iter().map(|request| request.summary())).join(", "))
+}
+
+impl Operation for RequestCheck {
+    type Output = ();
+
+    fn attempt<'a>(&'a mut self, attempt: AttemptContext<'a>) -> BoxFuture<'a, Attempt<()>> {
+        Box::pin(self.check(attempt))
+    }
+}

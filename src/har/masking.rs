@@ -1,0 +1,102 @@
+//! Takes the credentials out of what a HAR file is to hold, since such files are committed and shared.
+//!
+//! Headers that hold credentials are left out. The test's secrets, and the tokens that its pages have
+//! sent, are masked wherever they occur. So are the values of fields whose names say that they hold a
+//! credential.
+
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+use super::entry::{HarEntry, HarRequest, HarResponse, Headers};
+use crate::redact::{MASK, Redactor, has_credential_name, looks_like_token};
+
+/// The endings of the names of fields that hold credentials. The list is narrower than that for
+/// headers, since masking a field such as `author` would change what the page shows on replay.
+const CREDENTIAL_FIELD: &str = "(?i:pass(?:word|wd|phrase)|pwd|secret|token|jwt|authorization|\
+    credentials?|(?:api|access|private)[-_]?key|session(?:[-_]?id)?)";
+
+/// The beginnings of the names of standard headers that hold no credential, whatever else their names
+/// or values suggest.
+const HARMLESS_HEADERS: [&str; 12] = [
+    "accept",
+    "access-control-",
+    "cache-control",
+    "content-",
+    "etag",
+    "host",
+    "if-",
+    "location",
+    "origin",
+    "referer",
+    "sec-",
+    "user-agent",
+];
+
+pub(crate) fn without_credentials(entry: &HarEntry, redactor: &Redactor) -> HarEntry {
+    let mask_response = |response: &HarResponse| HarResponse {
+        headers: mask_headers(&response.headers, redactor),
+        // A response may have labels under such names, as in a file of translations. So only a value
+        // that looks like a token is masked.
+        body: response.body.as_ref().and_then(|body| mask_body(body, redactor, looks_like_token)),
+        ..response.clone()
+    };
+    HarEntry {
+        request: mask_request(&entry.request, redactor),
+        response: entry.response.as_ref().map(mask_response).map_err(String::clone),
+        ..*entry
+    }
+}
+
+pub(super) fn mask_request(request: &HarRequest, redactor: &Redactor) -> HarRequest {
+    let mut body = request.body.as_ref().and_then(|body| mask_body(body, redactor, |_| true));
+    if let Some(form) = body.as_mut().filter(|_| request.is_form()) {
+        *form = mask_parameters(&String::from_utf8_lossy(form)).into();
+    }
+    HarRequest {
+        method: request.method.clone(),
+        url: mask_parameters(&redactor.for_message(&request.url)),
+        headers: mask_headers(&request.headers, redactor),
+        body,
+    }
+}
+
+fn mask_headers(headers: &Headers, redactor: &Redactor) -> Headers {
+    let holds_credential = |name: &str, value: &str| {
+        let last_word = value.rsplit(' ').next().unwrap_or_default();
+        !HARMLESS_HEADERS.iter().any(|start| name.starts_with(start))
+            && (name.contains("cookie") || has_credential_name(name) || looks_like_token(last_word))
+    };
+    let kept = headers.iter().filter(|(name, value)| !holds_credential(name, value));
+    kept.map(|(name, value)| (name.clone(), redactor.for_message(value).into())).collect()
+}
+
+/// Masks the credentials in a URL's query, or in the body of a form.
+fn mask_parameters(text: &str) -> String {
+    static PARAMETER: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = format!(r"((?:^|[?&])[^=&?]*{CREDENTIAL_FIELD}(?i:%5D|\])?=)[^&]+");
+        Regex::new(&pattern).expect("a valid pattern")
+    });
+    PARAMETER.replace_all(text, |found: &Captures| format!("{}{MASK}", &found[1])).into_owned()
+}
+
+/// Masks the secrets in a body, and each credential field of its JSON or multipart form whose value
+/// passes `is_masked`. Returns `None` for a binary body that has something to mask.
+fn mask_body(body: &[u8], redactor: &Redactor, is_masked: fn(&str) -> bool) -> Option<Vec<u8>> {
+    static FIELD: LazyLock<Regex> = LazyLock::new(|| {
+        let in_json = format!(r#"({CREDENTIAL_FIELD}"\s*:\s*")((?:[^"\\]|\\.)+)"#);
+        let in_multipart = format!(r#"({CREDENTIAL_FIELD}\]?"\r\n\r\n)([^\r]+)"#);
+        Regex::new(&format!("{in_json}|{in_multipart}")).expect("a valid pattern")
+    });
+    let text = String::from_utf8_lossy(body);
+    let without_secrets = redactor.mask_secrets(&text);
+    let masked = FIELD.replace_all(&without_secrets, |found: &Captures| {
+        let (whole, [name, value]) = found.extract();
+        if is_masked(value) { format!("{name}{MASK}") } else { whole.to_owned() }
+    });
+    match (masked == text, text.as_bytes() == body) {
+        (true, _) => Some(body.to_vec()),
+        (false, true) => Some(masked.into_owned().into()),
+        (false, false) => None,
+    }
+}
