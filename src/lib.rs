@@ -76,7 +76,10 @@ pub use mendwright_macros::resilient_test;
 /// [`resilient_test`] under the name that rstest looks for in a test attribute.
 pub use mendwright_macros::resilient_test as test;
 pub use redact::Secret;
-pub use runner::{Fixture, Fixtures, ServeFolder, Server, serve, serve_folder, web_server};
+pub use runner::{
+    Fixture, Fixtures, ServeFolder, Server, Shared, engine, project, serve, serve_folder,
+    web_server,
+};
 pub use serde_json;
 pub use url::Url;
 
@@ -106,14 +109,14 @@ pub mod __private {
     pub use crate::api::{SnapshotArguments, assert_unnamed_snapshot, count_inline_snapshot};
     pub use crate::runner::{
         CloneForTry, IntoTestResult, MoveIntoTry, RstestArgument, TestDefinition,
-        TestFailureReport, run, run_expecting_panic, take_headful_flag,
+        TestFailureReport, run, run_expecting_panic, skip_test, take_headful_flag,
     };
 
     // For the `cargo mendwright` command, which reads the library's settings and stored files. Some
     // tests use these items too.
     #[cfg(feature = "command")]
     pub use crate::{
-        config::CommandSettings,
+        config::{CommandSettings, PROJECT_TURN_VARIABLE, unknown_project},
         injected::bundle::joined as joined_modules,
         memory::{MemoryError, MemoryFile},
         naming::{digest, timestamp, unique_id},

@@ -14,6 +14,14 @@ pub(crate) fn file_stem(path: &str) -> String {
     path.replace("::", "__").replace("r#", "").replace(is_refused, "_")
 }
 
+/// Appends the project's name to the stem of a test's file, so that each project has its own file.
+pub(crate) fn with_project(stem: String, project: Option<&str>) -> String {
+    match project {
+        Some(project) => format!("{stem}@{project}"),
+        None => stem,
+    }
+}
+
 /// Returns `name` if it has at most `longest` bytes. Otherwise cuts it, and appends a digest of the
 /// whole name so that different names stay different.
 pub(crate) fn shortened(name: &str, longest: usize) -> String {

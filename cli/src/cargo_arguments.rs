@@ -1,6 +1,6 @@
 //! Reads the command-line arguments that the `test` and `mend` commands pass on to Cargo.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use crate::error::Result;
@@ -27,12 +27,33 @@ pub fn split(arguments: &[OsString]) -> (&[OsString], &[OsString]) {
     }
 }
 
-/// Returns the value of Cargo's option `name`, written as `name value` or as `name=value`.
+/// Removes every occurrence of the option `name`, written as `name value` or as `name=value`, from
+/// before any `--`. Returns the values. An option that lacks its value gives an empty one.
+pub fn take_option(arguments: &mut Vec<OsString>, name: &str) -> Vec<OsString> {
+    let mut values = Vec::new();
+    let mut remaining = std::mem::take(arguments).into_iter();
+    while let Some(argument) = remaining.next() {
+        let joined_value =
+            argument.to_str().and_then(|it| it.strip_prefix(name)?.strip_prefix('='));
+        if let Some(value) = joined_value {
+            values.push(value.into());
+        } else if argument == name {
+            values.push(remaining.next().unwrap_or_default());
+        } else if argument == "--" {
+            arguments.push(argument);
+            arguments.extend(&mut remaining);
+        } else {
+            arguments.push(argument);
+        }
+    }
+    values
+}
+
+/// Returns the values of Cargo's option `name`, and leaves the arguments as they are.
+pub fn option_values(arguments: &[OsString], name: &str) -> Vec<OsString> {
+    take_option(&mut arguments.to_vec(), name)
+}
+
 fn option(arguments: &[OsString], name: &str) -> Option<PathBuf> {
-    let arguments: Vec<&OsStr> = split(arguments).0.iter().map(|argument| &**argument).collect();
-    let as_two_arguments =
-        arguments.windows(2).find(|pair| pair[0] == name).map(|pair| pair[1].into());
-    let as_name_equals_value =
-        |argument: &&OsStr| Some(argument.to_str()?.strip_prefix(name)?.strip_prefix('=')?.into());
-    as_two_arguments.or_else(|| arguments.iter().find_map(as_name_equals_value))
+    option_values(arguments, name).into_iter().next().map(PathBuf::from)
 }

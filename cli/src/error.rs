@@ -37,6 +37,10 @@ pub enum Error {
         "none of the failed tests ran again. Fix any error above, and pass the arguments that they need, such as --features"
     )]
     NothingTried,
+    #[error(
+        "`--shard {value}` names no shard. Write `--shard 2/3` for the second of three, up to {most}"
+    )]
+    Shard { value: String, most: u32 },
     #[error("there is no run {0:?}. `cargo mendwright stats` lists the latest")]
     UnknownRun(String),
     #[error("the history in {path} cannot be used: {problem}. Move it aside to start a new one")]

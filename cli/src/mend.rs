@@ -17,7 +17,7 @@ use crate::error::{Error, Result};
 use crate::last_runs::LastRuns;
 use crate::outcome::Outcome;
 use crate::outputs::OutputFolders;
-use crate::records::RunSelection;
+use crate::records::{RunSelection, title_of};
 use crate::terminal::{BOLD, CAUTION, counted, safe_line};
 use crate::workspace::{self, Package, Workspace};
 use crate::{cargo_arguments, review};
@@ -59,6 +59,8 @@ struct FailedTest<'a> {
     crate_name: &'a str,
     /// The test's name within its binary, as the test harness knows it.
     name: &'a str,
+    /// The project that the test failed in, if it ran in one.
+    project: Option<&'a str>,
     /// The `run.json` file that the test's last run left.
     run_file: &'a Path,
     /// When `run_file` was written, which shows afterwards whether the test ran again.
@@ -103,7 +105,8 @@ pub fn run(mut arguments: Vec<OsString>) -> Result<Outcome> {
         let run = after.runs.iter().find(|(file, _)| file == test.run_file && test.has_run_again());
         let (has_passed, result) = result_of(run.map(|(_, run)| run));
         are_all_mended &= has_passed;
-        writeln!(out, "  {}::{} {result}", safe_line(test.crate_name), safe_line(test.name))?;
+        let title = title_of(&format!("{}::{}", test.crate_name, test.name), test.project);
+        writeln!(out, "  {} {result}", safe_line(&title))?;
     }
     let reviewed = review::run(&workspace, review::Mode::Ask)?;
     writeln!(out, "Run `cargo mendwright test` to see where the tests stand now.")?;
@@ -150,7 +153,14 @@ impl<'a> FailedTest<'a> {
         let package = workspace.package_of_run(run_file)?;
         let (crate_name, name) = run.test.split_once("::")?;
         let is_failed = run.ending != RunEnding::Passed && package.has_crate(crate_name);
-        is_failed.then(|| Self { package, crate_name, name, run_file, written: modified(run_file) })
+        is_failed.then(|| Self {
+            package,
+            crate_name,
+            name,
+            project: run.project.as_deref(),
+            run_file,
+            written: modified(run_file),
+        })
     }
 
     fn has_run_again(&self) -> bool {
@@ -162,8 +172,8 @@ fn modified(path: &Path) -> Option<SystemTime> {
     path.metadata().and_then(|metadata| metadata.modified()).ok()
 }
 
-/// Runs the failed tests with `heal = "try"`. Cargo is run once for each test binary, since two
-/// binaries may have tests of the same name.
+/// Runs the failed tests with `heal = "try"`. Cargo is run once for each project of each test
+/// binary, since two binaries may have tests of the same name.
 fn try_again(
     workspace: &Workspace,
     failed: &[FailedTest<'_>],
@@ -172,12 +182,16 @@ fn try_again(
 ) -> Result<()> {
     let mut by_binary: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for test in failed {
-        by_binary.entry((&test.package.name, test.crate_name)).or_default().push(test);
+        by_binary
+            .entry((&test.package.name, test.crate_name, test.project))
+            .or_default()
+            .push(test);
     }
     let run_id = unique_id();
     for tests in by_binary.values() {
         let mut cargo = cargo_test(tests, arguments);
         cargo.env("MENDWRIGHT_HEAL", "try").env("MENDWRIGHT_RUN_ID", &run_id);
+        cargo.env("MENDWRIGHT_PROJECT", tests[0].project.unwrap_or_default());
         // A test always ends as a failure under `try`, and a retry would repeat all its actions.
         cargo.env("MENDWRIGHT_RETRIES", "0");
         // This run's records are deleted below, so it must not push an older run over the limit.

@@ -28,6 +28,8 @@ pub struct Package {
     pub features: BTreeMap<String, Vec<String>>,
     /// The `[package.metadata]` table, where other tools keep their settings.
     pub metadata: serde_json::Value,
+    /// The names of the `[projects.NAME]` tables.
+    pub projects: Vec<String>,
     /// The id to give to test runs, if the settings name one.
     pub run_id: Option<String>,
     /// How many runs the output folder keeps.
@@ -98,7 +100,7 @@ impl Workspace {
         for member in metadata.packages {
             let name = member.name.to_string();
             let manifest = member.manifest_path.into_std_path_buf();
-            let CommandSettings { memory_dir, output_dir, run_id, keep_runs, .. } =
+            let CommandSettings { projects, memory_dir, output_dir, run_id, keep_runs, .. } =
                 CommandSettings::of(manifest.parent().unwrap_or(&root)).map_err(Error::Settings)?;
             let output_root = output_dir.unwrap_or_else(|| target_folder.join("mendwright"));
             packages.push(Package {
@@ -107,6 +109,7 @@ impl Workspace {
                 memory_dir,
                 output_dir: output_root.join(&name),
                 output_root,
+                projects,
                 run_id,
                 keep_runs,
                 name,

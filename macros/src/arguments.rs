@@ -1,7 +1,7 @@
 //! Parses and validates the arguments of `#[resilient_test(…)]`.
 //!
-//! Each argument overrides a setting for one test. Its value is turned into an expression that
-//! gives the setting as a `String`, which the library parses when the test runs.
+//! Each argument but `serial` overrides a setting for one test. Its value is turned into an
+//! expression that gives it as a `String`, which the library parses when the test runs.
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
@@ -19,6 +19,7 @@ const ARGUMENTS: &[(&str, Reader)] = &[
     ("test_timeout", duration),
     ("heal", heal),
     ("retries", count),
+    ("serial", list),
     ("trace", text),
     ("engine", text),
     ("isolation", text),

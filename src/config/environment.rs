@@ -36,6 +36,10 @@ pub(super) fn apply(
             let problem = format!("unknown variable; did you mean {nearest}? If not, unset it");
             return Err(SettingsError { place: name, problem });
         };
+        // The project has been chosen before the variables, so that they can override its settings.
+        if key == "project" {
+            continue;
+        }
         keys::set(settings, key, &Value::Text(text), base)
             .map_err(|problem| SettingsError { place: name, problem })?;
         // `heal` says whether broken locators may be replaced. When it comes from

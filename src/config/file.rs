@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use toml::de::{DeTable, DeValue};
 
+use super::projects::{KEYS_OF_AN_APP, KEYS_OUTSIDE_PROJECTS, PROJECTS};
 use super::values::Value;
-use super::{Settings, SettingsError, WebServer, keys};
+use super::{Settings, SettingsError, WebServer, keys, projects};
 use crate::sorting;
 use crate::text_file;
 
@@ -50,23 +51,105 @@ fn is_workspace_root(folder: &Path) -> bool {
 }
 
 /// Applies the file at `path` to `settings`, which already hold what the files in the folders above
-/// it have set.
+/// it have set. Its projects are checked and listed, but not applied.
 pub(super) fn apply(settings: &mut Settings, path: &Path) -> Result<(), SettingsError> {
     let file = SettingsFile::read(path)?;
-    let table = file.parse()?;
-    let file_sets = |key| table.keys().any(|name| name.get_ref().split('.').next() == Some(key));
+    let mut table = file.parse()?;
+    let projects = table.remove(PROJECTS);
+    apply_layer(settings, &file, &table)?;
+    let Some(projects) = projects else { return Ok(()) };
+    let not_a_table = |offset| {
+        file.error_at(offset, "write each project as a table, such as [projects.mobile]".to_owned())
+    };
+    let projects =
+        projects.get_ref().as_table().ok_or_else(|| not_a_table(projects.span().start))?;
+    let mut projects = Vec::from_iter(projects);
+    sorting::sort_by_key(&mut projects, |(name, _)| name.span().start);
+    for (name, project) in projects {
+        let offset = name.span().start;
+        let project = project.get_ref().as_table().ok_or_else(|| not_a_table(offset))?;
+        let name = projects::parse_name(&Value::Text(name.get_ref().to_string()))
+            .map_err(|problem| file.error_at(offset, problem))?;
+        // Every project is tried on a copy, so that a mistake shows whichever project is chosen.
+        apply_project_table(&mut settings.clone(), &file, project.clone())?;
+        if !settings.project_names.contains(&name) {
+            settings.project_names.push(name);
+        }
+    }
+    Ok(())
+}
+
+/// Applies the table `[projects.NAME]` of each of the files at `paths` that has one.
+pub(super) fn apply_project(
+    settings: &mut Settings,
+    paths: &[PathBuf],
+    name: &str,
+) -> Result<(), SettingsError> {
+    let files = paths.iter().map(|path| SettingsFile::read(path)).collect::<Result<Vec<_>, _>>()?;
+    let tables = files.iter().map(SettingsFile::parse).collect::<Result<Vec<_>, _>>()?;
+    for (index, (file, table)) in files.iter().zip(&tables).enumerate() {
+        let project =
+            table.get(PROJECTS).and_then(|all| all.get_ref().get(name)?.get_ref().as_table());
+        let Some(mut project) = project.cloned() else { continue };
+        // If a file further down names an app, what this file says of its own app does not apply.
+        if tables[index + 1..].iter().any(names_an_app) {
+            for key in KEYS_OF_AN_APP {
+                project.remove(key);
+            }
+        }
+        apply_project_table(settings, file, project)?;
+    }
+    Ok(())
+}
+
+fn apply_project_table(
+    settings: &mut Settings,
+    file: &SettingsFile<'_>,
+    mut project: DeTable<'_>,
+) -> Result<(), SettingsError> {
+    if let Some(key) = project.keys().find(|key| KEYS_OUTSIDE_PROJECTS.contains(&&**key.get_ref()))
+    {
+        let problem =
+            format!("a project cannot set `{key}`; move it above the first [table] header");
+        return Err(file.error_at(key.span().start, problem));
+    }
+    // Without a command, as in `web_server.enabled = false`, the project changes the servers that
+    // the settings have already.
+    let server = project.get("web_server").and_then(|server| server.get_ref().as_table());
+    if let Some(changes) = server.filter(|server| !server.contains_key("command")).cloned() {
+        project.remove("web_server");
+        file.apply_table(settings, &changes, "web_server.")?;
+        settings.web_servers.retain(|server| !server.command.is_empty());
+    }
+    apply_layer(settings, file, &project)
+}
+
+fn has_key(table: &DeTable<'_>, key: &str) -> bool {
+    table.keys().any(|name| name.get_ref().split('.').next() == Some(key))
+}
+
+fn names_an_app(table: &DeTable<'_>) -> bool {
+    has_key(table, "base_url") || has_key(table, "web_server")
+}
+
+/// Applies a file's top level or one of its projects, on top of the settings that it inherits.
+fn apply_layer(
+    settings: &mut Settings,
+    file: &SettingsFile<'_>,
+    table: &DeTable<'_>,
+) -> Result<(), SettingsError> {
     let inherits_an_app = settings.base_url.is_some()
         || settings.base_url_template.is_some()
         || !settings.web_servers.is_empty();
-    if inherits_an_app && (file_sets("base_url") || file_sets("web_server")) {
-        // The inherited credentials and headers were meant for the inherited app. This file names
+    if inherits_an_app && names_an_app(table) {
+        // The inherited credentials and headers were meant for the inherited app. This table names
         // another app, which must not receive them.
         settings.profile.http_credentials = None;
         settings.profile.extra_http_headers.clear();
     }
-    if file_sets("web_server") {
-        // This file's servers replace the inherited servers. The inherited base URL goes too, since
-        // it would send the tests to another app than the one that this file starts.
+    if has_key(table, "web_server") {
+        // This table's servers replace the inherited servers. The inherited base URL goes too, since
+        // it would send the tests to another app than the one that this table starts.
         settings.web_servers.clear();
         settings.base_url = None;
         settings.base_url_template = None;
@@ -74,8 +157,8 @@ pub(super) fn apply(settings: &mut Settings, path: &Path) -> Result<(), Settings
     let model_address = |settings: &Settings| (settings.ai.provider, settings.ai.base_url.clone());
     let inherited_address = model_address(settings);
     let inherited_key = settings.ai.api_key_env.take();
-    file.apply_table(settings, &table, "")?;
-    // An inherited API key is kept only if this file leaves the model's provider and URL unchanged.
+    file.apply_table(settings, table, "")?;
+    // An inherited API key is kept only if this table leaves the model's provider and URL unchanged.
     // Otherwise the key would be sent to a server that it was not meant for.
     if settings.ai.api_key_env.is_none() && model_address(settings) == inherited_address {
         settings.ai.api_key_env = inherited_key;

@@ -11,7 +11,7 @@ use super::Isolation;
 use super::settings::{ActionKind, HealMode, MemoryMode, Settings, TraceMode};
 use super::values::{Value, ValueResult, closest_spelling};
 use super::web_server::WebServer;
-use super::{ColorScheme, Engine, ModelApi, Proxy, browser_args};
+use super::{ColorScheme, Engine, ModelApi, Proxy, browser_args, projects};
 
 /// Parses a value and stores it in the settings. The path is the folder that relative paths start
 /// from. An error says what is wrong with the value.
@@ -56,6 +56,7 @@ const RETRY_FIELDS: [&str; 3] = ["attempts", "initial_delay", "max_delay"];
 /// settings, `v` the value (raw, then parsed), `b` the base folder and `w` a web server.
 const SETTERS: &[(&str, Setter)] = &[
     ("base_url", |s, v, _| v.base_url_or_template().map(|v| (s.base_url, s.base_url_template) = v)),
+    ("project", |s, v, _| projects::parse_name(v).map(|v| s.project = Some(v))),
     ("timeout", |s, v, _| v.positive_duration().map(|v| s.timeout = v)),
     ("navigation_timeout", |s, v, _| v.positive_duration().map(|v| s.navigation_timeout = v)),
     ("test_timeout", |s, v, _| v.positive_duration().map(|v| s.test_timeout = v)),

@@ -1,8 +1,9 @@
 //! Loads the settings that a test runs with.
 //!
 //! Settings come in layers, and a later layer overrides an earlier one: the defaults, each
-//! `mendwright.toml` from the workspace root down to the package, the `MENDWRIGHT_*` environment
-//! variables, and the arguments of the test's `#[resilient_test]` attribute.
+//! `mendwright.toml` from the workspace root down to the package, the chosen project's
+//! `[projects.NAME]` table in each of those files, the `MENDWRIGHT_*` environment variables, and
+//! the arguments of the test's `#[resilient_test]` attribute.
 //!
 //! The *memory files*, which the `memory` and `memory_dir` settings are about, describe the
 //! elements that each test's passing runs used.
@@ -16,6 +17,7 @@ mod hosts;
 mod keys;
 mod profile;
 mod profile_values;
+mod projects;
 mod recipients;
 mod settings;
 mod values;
@@ -30,6 +32,7 @@ pub(crate) use ai::{AiSettings, ModelApi};
 pub(crate) use hosts::{OriginPattern, Proxy, host_and_port, is_host_listed, parse_origin};
 pub use profile::ColorScheme;
 pub(crate) use profile::{ContextSettings, check_geolocation, check_header};
+pub use projects::{PROJECT_TURN_VARIABLE, unknown_project};
 pub(crate) use recipients::encryptor;
 pub(crate) use settings::{
     ActionKind, Engine, HealMode, Isolation, MemoryMode, RetrySettings, Settings, SettingsError,
@@ -60,8 +63,13 @@ fn load_from(
     if is_on_ci {
         settings.memory = MemoryMode::Read;
     }
-    for path in file::find(package_dir) {
-        file::apply(&mut settings, &path)?;
+    let paths = file::find(package_dir);
+    for path in &paths {
+        file::apply(&mut settings, path)?;
+    }
+    projects::select(&mut settings, &variables)?;
+    if let Some(project) = settings.project.clone() {
+        file::apply_project(&mut settings, &paths, &project)?;
     }
     environment::apply(&mut settings, variables, package_dir)?;
     Ok(settings)
@@ -76,6 +84,7 @@ pub(crate) fn load_ignoring_mistakes(package_dir: &Path) -> Settings {
     for path in file::find(package_dir) {
         let _ = file::apply(&mut settings, &path);
     }
+    let _ = projects::select(&mut settings, &Vec::from_iter(variables()));
     for variable in variables() {
         let _ = environment::apply(&mut settings, vec![variable], package_dir);
     }
@@ -95,6 +104,8 @@ pub(crate) fn variables() -> impl Iterator<Item = (String, String)> {
 pub struct CommandSettings {
     /// The settings files that apply to the package, from the workspace root's down to its own.
     pub files: Vec<PathBuf>,
+    /// The names of the `[projects.NAME]` tables.
+    pub projects: Vec<String>,
     pub memory_dir: PathBuf,
     pub output_dir: Option<PathBuf>,
     pub run_id: Option<String>,
@@ -108,8 +119,11 @@ pub struct CommandSettings {
 impl CommandSettings {
     /// Reads the same files and variables that a test of the package in `package_dir` would read.
     pub fn of(package_dir: &Path) -> Result<Self, String> {
-        let settings = load(package_dir, variables()).map_err(|error| error.to_string())?;
+        // A project sets none of these settings, and may exist only in other packages.
+        let variables = variables().filter(|(name, _)| name != "MENDWRIGHT_PROJECT");
+        let settings = load(package_dir, variables).map_err(|error| error.to_string())?;
         Ok(Self {
+            projects: settings.project_names.clone(),
             files: file::find(package_dir),
             browsers_dir: settings.browsers_dir(),
             memory_dir: package_dir.join(settings.memory_dir),

@@ -16,6 +16,12 @@ use super::{AiSettings, ContextSettings, WebServer};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Settings {
+    /// The project whose `[projects.NAME]` table has been applied.
+    pub project: Option<String>,
+    /// The names of all the projects that the settings files define, in their order.
+    pub project_names: Vec<String>,
+    /// The project that `cargo mendwright test` is running, if this package is not part of it.
+    pub left_out_of_project: Option<String>,
     pub base_url: Option<Url>,
     /// Set instead of `base_url` if the URL contains a placeholder such as `{port}`, which can be
     /// filled in only when a web server has been given its port.
@@ -74,6 +80,9 @@ pub(crate) struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         Self {
+            project: None,
+            project_names: Vec::new(),
+            left_out_of_project: None,
             base_url: None,
             base_url_template: None,
             timeout: Duration::from_secs(5),

@@ -72,6 +72,14 @@ impl MemoryFile {
         ))
     }
 
+    /// Like [`Self::path_in`], for a test that may run in a project. Each project has its own
+    /// files, since a locator may find another element on another device or in another language.
+    pub(crate) fn path_in_project(folder: &Path, test: &str, project: Option<&str>) -> PathBuf {
+        let path = Self::path_in(folder, test);
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        path.with_file_name(crate::naming::with_project(stem, project) + ".toml")
+    }
+
     /// Reads a memory file of the current or an older format. Returns `None` if there is no such
     /// file.
     pub fn read(path: &Path) -> Result<Option<Self>, MemoryError> {

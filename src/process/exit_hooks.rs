@@ -70,7 +70,7 @@ fn install_hooks() {
 
 /// Tells all registered shells to begin their work, and then waits for them. This also runs in a
 /// signal handler, so it must not allocate or take a lock.
-extern "C" fn run_cleanup_shells() {
+pub(super) extern "C" fn run_cleanup_shells() {
     let registered = || {
         let all = SLOTS.iter().map(|slot| (slot.process_id.load(SeqCst), slot.pipe.load(SeqCst)));
         all.filter(|&(process_id, pipe)| process_id != NO_PROCESS && pipe != NO_PIPE)

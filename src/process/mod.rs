@@ -5,6 +5,7 @@
 //! browser lives in a static, which is never dropped. [`ProcessCleanup`] does the job instead: with
 //! a separate shell process on Unix, and with a job object on Windows.
 
+mod exit;
 #[cfg(unix)]
 mod exit_hooks;
 #[cfg(windows)]
@@ -17,6 +18,7 @@ mod unix;
 #[cfg(windows)]
 mod windows;
 
+pub(crate) use exit::{at_exit, exit_from_hook};
 #[cfg(unix)]
 pub(crate) use shell::{browser_cleanup_shell, cleanup_shell, shell_command};
 pub use temp_folders::{FOLDER_PREFIX, lock_folder, remove_abandoned_folders};

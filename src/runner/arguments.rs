@@ -48,7 +48,9 @@ impl TestTry {
 /// Returns the error's message with the name of the fixture that has failed. The name is left out
 /// for a built-in fixture such as `Page`, whose errors are clear by themselves.
 fn describe_fixture_error(fixture_type: &str, error: &Error) -> String {
-    if fixture_type.starts_with("mendwright::") {
+    if let Some((_, shared_type)) = fixture_type.split_once("::Shared<") {
+        format!("the fixture Shared<{shared_type} could not be set up: {error}")
+    } else if fixture_type.starts_with("mendwright::") {
         error.to_string()
     } else {
         format!("the fixture {fixture_type} could not be set up: {error}")

@@ -18,7 +18,8 @@ use crate::session::TestState;
 /// Something that a [`resilient_test`](crate::resilient_test) can take as an argument.
 ///
 /// A fixture is set up once for a test that needs it, and again for each retry. The test and its
-/// other fixtures get clones of that one value.
+/// other fixtures get clones of that one value. For one value that many tests use, see
+/// [`Shared`](crate::Shared).
 ///
 /// ```no_run
 /// use mendwright::{Fixture, Fixtures, prelude::*};
@@ -61,10 +62,12 @@ pub(super) struct Teardown {
 /// Lets a [`Fixture`] that is being set up get the test's other fixtures, and register a teardown.
 pub struct Fixtures {
     store: Rc<FixtureStore>,
-    /// The type and name of each fixture whose set-up is under way, outermost first. Each has asked
-    /// for the next, and the last was given this handle. A repeated type means a cycle.
-    dependency_chain: Vec<(TypeId, &'static str)>,
+    dependency_chain: DependencyChain,
 }
+
+/// The type and name of each fixture whose set-up is under way, outermost first. Each has asked for
+/// the next, and the last was given the [`Fixtures`] handle. A repeated type means a cycle.
+pub(super) type DependencyChain = Vec<(TypeId, &'static str)>;
 
 /// The fixtures of one run of a test, which all its [`Fixtures`] handles share.
 struct FixtureStore {
@@ -76,9 +79,25 @@ struct FixtureStore {
 
 impl Fixtures {
     pub(super) fn new(test_state: Arc<TestState>) -> Self {
+        Self::with_chain(test_state, Vec::new())
+    }
+
+    /// Starts a new set of fixtures on behalf of those in `dependency_chain`.
+    pub(super) fn with_chain(
+        test_state: Arc<TestState>,
+        dependency_chain: DependencyChain,
+    ) -> Self {
         let store =
             FixtureStore { test_state, cells: RefCell::default(), teardowns: RefCell::default() };
-        Self { store: Rc::new(store), dependency_chain: Vec::new() }
+        Self { store: Rc::new(store), dependency_chain }
+    }
+
+    pub(super) fn test_state(&self) -> &TestState {
+        &self.store.test_state
+    }
+
+    pub(super) fn dependency_chain(&self) -> &DependencyChain {
+        &self.dependency_chain
     }
 
     /// Returns another handle to the same fixtures. This is not a `Clone` impl, because that would

@@ -30,8 +30,9 @@ pub fn run<'a>(
     test: TestDefinition,
     mut start_body: impl FnMut(TestTry) -> BodyFuture<'a>,
 ) -> Result<(), TestFailureReport> {
-    match run_with_retries(&test, &mut start_body, None).verdict {
-        TestVerdict::Passed => Ok(()),
+    let Some(finished) = run_with_retries(&test, &mut start_body, None) else { return Ok(()) };
+    match finished.verdict {
+        TestVerdict::Passed | TestVerdict::Skipped { .. } => Ok(()),
         TestVerdict::Failed { report, .. } => Err(TestFailureReport(report)),
         TestVerdict::Panicked { payload, .. } => resume_unwind(payload),
     }
@@ -48,9 +49,13 @@ pub fn run_expecting_panic<'a>(
     expected: &'static str,
     mut start_body: impl FnMut(TestTry) -> BodyFuture<'a>,
 ) {
-    let FinishedTry { verdict, has_body_started, redactor, .. } =
-        run_with_retries(&test, &mut start_body, Some(expected));
+    let finished = run_with_retries(&test, &mut start_body, Some(expected));
+    // A test that is left out or skipped must not fail, so the harness gets the panic it expects.
+    let Some(FinishedTry { verdict, has_body_started, redactor, .. }) = finished else {
+        resume_unwind(Box::new(expected));
+    };
     match verdict {
+        TestVerdict::Skipped { .. } => resume_unwind(Box::new(expected)),
         TestVerdict::Failed { report, .. } if has_body_started => panic_with(&report),
         TestVerdict::Panicked { payload, .. } if has_body_started => {
             let message = panic::message_of(&*payload);

@@ -2,11 +2,12 @@
 //! `retries` try the test until it passes or may not be tried again. For each try, `one_try` gets
 //! servers and a browser from `setup`, runs the test's body, and asks `verdict` whether it passed.
 //!
-//! This module also has the features that depend on the running test: fixtures, servers in the
-//! test's own process, and the shared sign-in. `doctor` has the checks of
+//! This module also has the features that depend on the running test: fixtures, skipping,
+//! servers in the test's own process, and the shared sign-in. `doctor` has the checks of
 //! `cargo mendwright doctor`.
 
 mod arguments;
+mod current_test;
 #[cfg(feature = "command")]
 mod doctor;
 mod fixtures;
@@ -20,12 +21,15 @@ mod retries;
 mod return_value;
 mod serve;
 mod setup;
+mod shared;
 mod sign_in;
+mod skip;
 mod snapshots;
 mod task_panics;
 mod verdict;
 
 pub use arguments::{CloneForTry, MoveIntoTry, RstestArgument, TestTry};
+pub use current_test::{engine, project};
 #[cfg(feature = "command")]
 pub use doctor::Doctor;
 pub use fixtures::{Fixture, Fixtures};
@@ -34,4 +38,6 @@ pub use headful_flag::take_headful_flag;
 pub use return_value::IntoTestResult;
 pub use serve::{ServeFolder, Server, serve, serve_folder, web_server};
 pub use setup::TestDefinition;
+pub use shared::Shared;
 pub use sign_in::SIGN_IN_CRATE;
+pub use skip::skip_test;

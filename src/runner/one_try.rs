@@ -18,11 +18,12 @@ use tokio::time::{Instant, sleep_until, timeout};
 use super::arguments::{TestTry, TryProgress};
 use super::fixtures::{Fixtures, Teardown};
 use super::setup::TestSetup;
+use super::skip;
 use super::task_panics::TaskPanics;
 use super::verdict::{self, BodyEnding, TestVerdict, VerdictSubject};
 use crate::error::{Error, Result};
-use crate::record::Record;
-use crate::redact::{Redacted, Redactor, terminal};
+use crate::record::{Record, TryResult};
+use crate::redact::{Redactor, terminal};
 use crate::session::TestState;
 use crate::step::test_end;
 use crate::{panic, pool, server};
@@ -75,13 +76,7 @@ struct TryRunner<'a> {
 impl TryRunner<'_> {
     /// Returns an error only if the try could not start.
     fn run_on_new_runtime(&self, start_body: StartBody<'_, '_>) -> Result<FinishedTry> {
-        let task_panics = self.task_panics.clone();
-        // A current-thread runtime keeps the body on the test's own thread, where the test harness
-        // captures output and insta finds its settings.
-        let runtime = tokio::runtime::Builder::new_current_thread()
-            .on_thread_start(move || task_panics.watch_this_thread())
-            .enable_all()
-            .build()?;
+        let runtime = new_runtime(&self.task_panics)?;
         let finished = runtime.block_on(self.run(start_body));
         runtime.block_on(pool::release_after_test(&self.setup.settings));
         // Shut down without waiting. Simply dropping the runtime would wait for any blocking task
@@ -157,49 +152,48 @@ impl TryRunner<'_> {
     /// Writes the result to the record, as the test harness is going to count it: a
     /// `#[should_panic]` test passes by failing in the expected way.
     fn close_record(&self, finished: &FinishedTry, context_count: u32) {
-        let HarnessResult { has_passed, failure } = match self.setup.expected_panic {
-            Some(expected) => HarnessResult::of_should_panic_test(finished, expected),
-            None => HarnessResult::of_plain_test(finished),
-        };
-        let model_calls = self.record.model_calls.all();
-        self.record.writer.close(has_passed, failure, context_count, model_calls);
-    }
-}
-
-/// How the test harness counts a try. It differs from the verdict for a `#[should_panic]` test.
-struct HarnessResult {
-    has_passed: bool,
-    /// The failure's text. A `#[should_panic]` test has one even if it has passed.
-    failure: Option<Redacted>,
-}
-
-impl HarnessResult {
-    fn of_plain_test(finished: &FinishedTry) -> Self {
-        let failure = finished.verdict.failure().cloned();
-        Self { has_passed: failure.is_none(), failure }
-    }
-
-    fn of_should_panic_test(finished: &FinishedTry, expected: &str) -> Self {
-        let FinishedTry { verdict, redactor, .. } = finished;
-        let failed = |failure| Self { has_passed: false, failure: Some(failure) };
-        let (panic_message, report) = match verdict {
-            TestVerdict::Passed => return failed(redactor.mask_secrets("it should have panicked")),
-            TestVerdict::Failed { report, .. } => (&**report, report.clone()),
-            TestVerdict::Panicked { payload, report } => {
-                (panic::message_of(&**payload), report.clone())
+        let result = match (&finished.verdict, self.setup.expected_panic) {
+            (TestVerdict::Skipped { reason }, _) => TryResult::Skipped(reason.clone()),
+            (_, Some(expected)) => result_of_should_panic_test(finished, expected),
+            (verdict, None) => {
+                verdict.failure().cloned().map_or(TryResult::Passed, TryResult::Failed)
             }
         };
-        if !finished.has_body_started {
-            return failed(report);
-        }
-        // libtest makes this same search for `expected` in the panic's message, but only after the
-        // record is closed, so its answer has to be worked out here too.
-        if panic_message.contains(expected) {
-            return Self { has_passed: true, failure: Some(report) };
-        }
-        let mismatch = redactor.mask_secrets(&format!("its panic should have held {expected:?}: "));
-        failed([mismatch, report].into_iter().collect())
+        let model_calls = self.record.model_calls.all();
+        self.record.writer.close(result, context_count, model_calls);
     }
+}
+
+/// Returns the runtime for one try. A current-thread runtime keeps the body on the test's own
+/// thread, where the test harness captures output and insta finds its settings.
+pub(super) fn new_runtime(task_panics: &TaskPanics) -> std::io::Result<tokio::runtime::Runtime> {
+    let task_panics = task_panics.clone();
+    tokio::runtime::Builder::new_current_thread()
+        .on_thread_start(move || task_panics.watch_this_thread())
+        .enable_all()
+        .build()
+}
+
+/// Returns how the test harness counts the try of a `#[should_panic]` test.
+fn result_of_should_panic_test(finished: &FinishedTry, expected: &str) -> TryResult {
+    let FinishedTry { verdict, redactor, .. } = finished;
+    let Some(report) = verdict.failure().cloned() else {
+        return TryResult::Failed(redactor.mask_secrets("it should have panicked"));
+    };
+    if !finished.has_body_started {
+        return TryResult::Failed(report);
+    }
+    let panic_message = match verdict {
+        TestVerdict::Panicked { payload, .. } => panic::message_of(&**payload),
+        _ => &report,
+    };
+    // libtest makes this same search for `expected` in the panic's message, but only after the
+    // record is closed, so its answer has to be worked out here too.
+    if panic_message.contains(expected) {
+        return TryResult::FailedAsExpected(report);
+    }
+    let mismatch = redactor.mask_secrets(&format!("its panic should have held {expected:?}: "));
+    TryResult::Failed([mismatch, report].into_iter().collect())
 }
 
 /// Runs `body` until it returns, panics or runs out of time.
@@ -207,7 +201,10 @@ async fn run_body(test: &TestState, body: BodyFuture<'_>, progress: &TryProgress
     let body = pin!(AssertUnwindSafe(body).catch_unwind());
     match select(body, pin!(wait_until_timeout(test, progress))).await {
         Either::Left((Ok(result), _)) => BodyEnding::Returned(result),
-        Either::Left((Err(payload), _)) => BodyEnding::Panicked(payload),
+        Either::Left((Err(payload), _)) => match skip::reason_in(&*payload) {
+            Some(reason) => BodyEnding::Skipped(reason),
+            None => BodyEnding::Panicked(payload),
+        },
         Either::Right(_) => BodyEnding::TimedOut { running_steps: test.record.steps.running() },
     }
 }
@@ -239,7 +236,7 @@ async fn wait_until_timeout(test: &TestState, progress: &TryProgress) {
 /// Waits for the work that could still fail the test after its body has returned `Ok`: work in its
 /// pages, and the callbacks that it has registered. Adds a fault for each step that a spawned task
 /// is still running.
-async fn wait_for_late_failures(test: &Arc<TestState>) {
+pub(super) async fn wait_for_late_failures(test: &Arc<TestState>) {
     // Yielding lets a task that was just spawned begin its step, and lets a task that was just
     // aborted drop its step.
     tokio::task::yield_now().await;
@@ -249,7 +246,7 @@ async fn wait_for_late_failures(test: &Arc<TestState>) {
 }
 
 /// Runs every teardown, and adds a fault for each that fails, panics or takes too long.
-async fn tear_down_fixtures(test: &TestState, fixtures: &Fixtures) {
+pub(super) async fn tear_down_fixtures(test: &TestState, fixtures: &Fixtures) {
     let limit = test.settings.test_timeout.max(FIXTURE_TIMEOUT);
     while let Some(Teardown { fixture_name, work }) = fixtures.next_teardown() {
         let problem = match timeout(limit, panic::catch(work)).await {
@@ -275,7 +272,7 @@ async fn keep_window_open_after_failure(test: &TestState, ending: &BodyEnding) {
         BodyEnding::Returned(Ok(())) if test.has_unread_page_errors() => {
             "the page threw an error".to_owned()
         }
-        BodyEnding::Returned(Ok(())) => return,
+        BodyEnding::Returned(Ok(())) | BodyEnding::Skipped(_) => return,
         // A test with a visible window has no time limit, so it cannot have timed out.
         BodyEnding::Panicked(_) | BodyEnding::TimedOut { .. } => "it panicked".to_owned(),
     };

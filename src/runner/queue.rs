@@ -1,16 +1,24 @@
-//! Limits how many tests run at once. The other tests wait here, before any of their timeouts start
-//! to count.
+//! Limits how many tests run at once, and lets the tests of a serial group run one at a time. The
+//! other tests wait here, before any of their timeouts start to count.
 
-use std::env;
+use std::collections::BTreeSet;
 use std::fs::File;
+use std::path::Path;
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
+use std::{env, io};
 
+use crate::naming::digest;
+use crate::record::open_private;
 use crate::server::RunFolder;
 use crate::sync::lock;
 
 /// How often a waiting process looks for a slot that another process has released.
 const POLL_INTERVAL: Duration = Duration::from_millis(25);
+
+/// The folder for the serial groups' lock files, within the output folder. The dot keeps its name
+/// apart from the folders of Cargo packages.
+const SERIAL_FOLDER: &str = "serial.d";
 
 /// The number of tests in this process that have a slot.
 static SLOTS_IN_USE: Mutex<u32> = Mutex::new(0);
@@ -63,4 +71,16 @@ fn lock_slot_file(limit: u32) -> Option<File> {
         }
         std::thread::sleep(POLL_INTERVAL);
     }
+}
+
+/// Blocks until it has locked a file for each of `groups`, which are names joined by commas. The
+/// files are in the `output` folder, so the locks hold across threads and processes on every system.
+pub(super) fn lock_serial_groups(groups: &str, output: &Path) -> io::Result<Vec<File>> {
+    // Every test takes its locks in the same order, so two tests cannot wait for each other.
+    let groups = BTreeSet::from_iter(groups.split(',').map(str::trim));
+    let lock_group = |group: &str| {
+        let file = open_private(&output.join(SERIAL_FOLDER).join(digest(group.as_bytes())))?;
+        file.lock().map(|()| file)
+    };
+    groups.into_iter().map(lock_group).collect()
 }

@@ -1,41 +1,27 @@
 //! The public functions for a test's servers. [`serve`] and [`serve_folder`] run a server in the
 //! test's own process, and [`web_server`] finds a server that was started from the settings.
 
-use std::cell::RefCell;
 use std::net::{Ipv4Addr, TcpListener as StdTcpListener};
 use std::panic::Location;
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
-use std::sync::Arc;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use tokio::net::TcpListener;
 use url::Url;
 
+use super::current_test;
 use super::return_value::IntoTestResult;
 use crate::config::Settings;
 use crate::error::{Error, ErrorKind, Result};
 use crate::panic;
 use crate::redact::{Redactor, terminal};
 use crate::server::FolderServer;
-use crate::session::TestState;
 
 /// How many servers of its own a test can reach when the setting `allowed_hosts` limits the hosts
 /// that pages may reach.
 const PORTS_RESERVED: usize = 8;
-
-thread_local! {
-    /// The test that this thread is running. The public functions here take no page or context, so
-    /// they find their test through this variable.
-    static CURRENT_TEST: RefCell<Option<CurrentTest>> = const { RefCell::new(None) };
-}
-
-struct CurrentTest {
-    state: Arc<TestState>,
-    /// The listeners from [`reserve_ports`] that no server has taken yet.
-    reserved_ports: Vec<StdTcpListener>,
-}
 
 fn bind_free_port() -> std::io::Result<StdTcpListener> {
     StdTcpListener::bind((Ipv4Addr::LOCALHOST, 0))
@@ -54,19 +40,6 @@ pub(super) fn reserve_ports(settings: &mut Settings) -> Result<Vec<StdTcpListene
         }
     }
     Ok(reserved)
-}
-
-/// Makes the servers that this thread starts from now on belong to the test with this `state`.
-pub(super) fn set_current_test(state: Arc<TestState>, reserved_ports: Vec<StdTcpListener>) {
-    CURRENT_TEST.set(Some(CurrentTest { state, reserved_ports }));
-}
-
-pub(super) fn clear_current_test() {
-    CURRENT_TEST.set(None);
-}
-
-fn current_test_state() -> Option<Arc<TestState>> {
-    CURRENT_TEST.with_borrow(|test| test.as_ref().map(|test| Arc::clone(&test.state)))
 }
 
 /// The address of a running server. Dropping this value does not stop the server.
@@ -126,12 +99,12 @@ where
 /// Returns a listener for a new server and its URL, and adds that URL to the current test's
 /// servers.
 fn open_listener() -> Result<(TcpListener, Url)> {
-    let reserved = CURRENT_TEST.with_borrow_mut(|test| test.as_mut()?.reserved_ports.pop());
+    let reserved = current_test::take_reserved_port();
     let listener = reserved.map_or_else(bind_free_port, Ok)?;
     listener.set_nonblocking(true)?;
     let url = Url::parse(&format!("http://{}/", listener.local_addr()?))
         .map_err(std::io::Error::other)?;
-    if let Some(test) = current_test_state() {
+    if let Some(test) = current_test::state() {
         test.servers.add_in_process(&url);
     }
     Ok((TcpListener::from_std(listener)?, url))
@@ -140,7 +113,7 @@ fn open_listener() -> Result<(TcpListener, Url)> {
 /// Runs `serving` as a task. If it returns an error or panics, the current test fails. Outside a
 /// test, the failure is printed.
 fn spawn_server(site: &'static Location<'static>, serving: BoxFuture<'static, Result<(), String>>) {
-    let test = current_test_state();
+    let test = current_test::state();
     let task: BoxFuture<'static, ()> = Box::pin(async move {
         let problem = match panic::catch(serving).await {
             Ok(Ok(())) => return,
@@ -169,7 +142,7 @@ fn spawn_server(site: &'static Location<'static>, serving: BoxFuture<'static, Re
 #[track_caller]
 pub fn serve_folder(folder: impl AsRef<Path>) -> ServeFolder {
     let package_dir =
-        current_test_state().map(|test| test.info.package_dir.clone()).unwrap_or_default();
+        current_test::state().map(|test| test.info.package_dir.clone()).unwrap_or_default();
     ServeFolder { root: package_dir.join(folder), fallback: None, site: Location::caller() }
 }
 
@@ -226,7 +199,7 @@ pub fn web_server(name: impl AsRef<str>) -> Result<Server> {
 
 fn find_web_server(name: &str) -> Result<Server> {
     let servers =
-        current_test_state().map(|test| test.servers.web_servers.clone()).unwrap_or_default();
+        current_test::state().map(|test| test.servers.web_servers.clone()).unwrap_or_default();
     if let Some((_, url)) = servers.iter().find(|(server_name, _)| server_name == name) {
         return Ok(Server(url.clone()));
     }

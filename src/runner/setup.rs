@@ -2,15 +2,16 @@
 //! A try is one run of the test, of which there are several if the test is retried.
 
 use std::env;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use super::{headful_flag, serve};
+use super::{current_test, headful_flag, queue, serve};
 use crate::api::bad_setting;
-use crate::config::{self, Settings, SettingsError};
-use crate::error::Result;
+use crate::config::{self, MemoryMode, Settings, SettingsError};
+use crate::error::{Error, ErrorKind, Result};
 use crate::pool;
-use crate::record::{Record, TryInfo, record_this_process};
+use crate::record::{Record, TryInfo, output_folder, record_this_process};
 use crate::redact::secret;
 use crate::server::{self, ServerLog};
 use crate::session::{TestInfo, TestState};
@@ -21,9 +22,12 @@ pub struct TestDefinition {
     pub path: &'static str,
     /// The value of `CARGO_MANIFEST_DIR` when the test was built.
     pub package_dir: &'static str,
-    /// The attribute's arguments, each as the name of a setting and its value.
+    /// The attribute's arguments, each as its name and its value.
     pub arguments: Vec<(&'static str, String)>,
 }
+
+/// The argument of the attribute that names the test's serial groups. It is not a setting.
+const SERIAL: &str = "serial";
 
 /// The settings and names that are the same for every try of a test.
 pub(super) struct TestSetup {
@@ -35,8 +39,10 @@ pub(super) struct TestSetup {
     pub expected_panic: Option<&'static str>,
     /// Whether the test's attribute sets `base_url`. That URL need not lead to a `[web_server]`.
     has_own_base_url: bool,
-    /// A mistake in the settings, with which the test fails as soon as it starts.
-    settings_error: Option<SettingsError>,
+    /// Whether this is the set-up of a `Shared` fixture, which is not a test and gets no record.
+    is_shared_fixture: bool,
+    /// An error, such as a mistake in the settings, with which the test fails as soon as it starts.
+    start_error: Option<(ErrorKind, String)>,
 }
 
 /// A try that has its servers and its browser. Dropping this value closes the try's browser
@@ -49,7 +55,7 @@ pub(super) struct ActiveTry {
 
 impl Drop for ActiveTry {
     fn drop(&mut self) {
-        serve::clear_current_test();
+        current_test::clear();
         secret::set_expose_observer(None);
         self.state.close();
     }
@@ -61,7 +67,7 @@ impl TestSetup {
         // sets this variable to the new folder.
         let package_dir =
             env::var_os("CARGO_MANIFEST_DIR").map_or(test.package_dir.into(), PathBuf::from);
-        let (settings, settings_error) = match load_settings(test, &package_dir) {
+        let (settings, settings_error) = match load_settings(&test.arguments, &package_dir) {
             Ok(settings) => (settings, None),
             // The test is going to fail. The settings that have no mistake are still loaded, since
             // they say where to record that failure.
@@ -74,8 +80,41 @@ impl TestSetup {
             package_dir,
             expected_panic,
             has_own_base_url: test.arguments.iter().any(|(key, _)| *key == "base_url"),
-            settings_error,
+            is_shared_fixture: false,
+            start_error: settings_error.map(bad_setting).map(|it| (it.kind(), it.to_string())),
         }
+    }
+
+    /// Prepares the set-up of the `Shared` fixture `name`. That gets the package's settings, and
+    /// not those of the test that happens to ask for it first.
+    pub fn for_shared_fixture(name: &str, package_dir: PathBuf) -> Result<Self> {
+        let settings = load_settings(&[], &package_dir).map_err(bad_setting)?;
+        Ok(Self {
+            settings: Settings { memory: MemoryMode::Off, ..settings },
+            name: name.to_owned(),
+            package_dir,
+            expected_panic: None,
+            has_own_base_url: false,
+            is_shared_fixture: true,
+            start_error: None,
+        })
+    }
+
+    /// Blocks until no other test of this test's serial groups is running, and returns the locks
+    /// that keep them waiting. If a group cannot be locked, the test fails as soon as it starts.
+    pub fn lock_serial_groups(&mut self, test: &TestDefinition) -> Vec<File> {
+        let Some((_, groups)) = test.arguments.iter().find(|(key, _)| *key == SERIAL) else {
+            return Vec::new();
+        };
+        let output = output_folder(&self.package_dir, &self.settings);
+        queue::lock_serial_groups(groups, &output).unwrap_or_else(|error| {
+            let message = format!(
+                "the serial group {groups:?} cannot be locked in {}: {error}. Check `output_dir`",
+                output.display()
+            );
+            self.start_error.get_or_insert((ErrorKind::Other, message));
+            Vec::new()
+        })
     }
 
     /// Starts the record of what happens in a try. `retry` is the number of tries before this one.
@@ -85,7 +124,7 @@ impl TestSetup {
             package_dir: &self.package_dir,
             retry,
             expects_failure: self.expected_panic.is_some(),
-            is_standalone: false,
+            is_standalone: self.is_shared_fixture,
         };
         Arc::new(Record::open(&info, &self.settings))
     }
@@ -95,8 +134,8 @@ impl TestSetup {
     /// The wait for the servers blocks the thread. That does no harm, since the try's runtime has
     /// no other task yet.
     pub async fn start_try(&self, retry: u32, record: Arc<Record>) -> Result<ActiveTry> {
-        if let Some(error) = &self.settings_error {
-            return Err(bad_setting(error.clone()));
+        if let Some((kind, message)) = &self.start_error {
+            return Err(Error::new(*kind, message.clone()));
         }
         let mut settings = self.settings.clone();
         let servers = server::start(&settings.web_servers)?;
@@ -121,7 +160,7 @@ impl TestSetup {
             name: self.name.clone(),
             package_dir: self.package_dir.clone(),
             retry,
-            is_standalone: false,
+            is_standalone: self.is_shared_fixture,
         };
         let state = TestState::new(info, settings, Arc::clone(&record), servers.urls, browser);
         // The test's memory is a file that describes the elements which earlier runs have used.
@@ -132,7 +171,7 @@ impl TestSetup {
                 "{problem}. Until then it is left as it is, and its test does not heal."
             ));
         }
-        serve::set_current_test(Arc::clone(&state), reserved_ports);
+        current_test::set(Arc::clone(&state), reserved_ports);
         // The text that `Secret::expose` returns must be masked too, even if the test never passes
         // the `Secret` itself to a method such as `fill`.
         secret::set_expose_observer(Some(Box::new(move |exposed| record.add_secret(exposed))));
@@ -142,7 +181,10 @@ impl TestSetup {
 
 /// Returns the package's settings with the attribute's arguments applied. The files and the
 /// environment are read only once in a process.
-fn load_settings(test: &TestDefinition, package_dir: &Path) -> Result<Settings, SettingsError> {
+fn load_settings(
+    arguments: &[(&'static str, String)],
+    package_dir: &Path,
+) -> Result<Settings, SettingsError> {
     static PACKAGE_SETTINGS: OnceLock<Result<Settings, SettingsError>> = OnceLock::new();
     let package_settings = PACKAGE_SETTINGS.get_or_init(|| {
         let mut settings = config::load(package_dir, config::variables())?;
@@ -150,7 +192,8 @@ fn load_settings(test: &TestDefinition, package_dir: &Path) -> Result<Settings, 
         Ok(settings)
     });
     let mut settings = package_settings.clone()?;
-    config::apply_arguments(&mut settings, &test.arguments, package_dir)?;
+    let arguments = Vec::from_iter(arguments.iter().filter(|(key, _)| *key != SERIAL).cloned());
+    config::apply_arguments(&mut settings, &arguments, package_dir)?;
     Ok(settings)
 }
 

@@ -130,7 +130,8 @@ impl TestState {
         browser: Arc<dyn Browser>,
     ) -> Arc<Self> {
         let memory_folder = info.package_dir.join(&settings.memory_dir);
-        let memory_path = MemoryFile::path_in(&memory_folder, &info.name);
+        let memory_path =
+            MemoryFile::path_in_project(&memory_folder, &info.name, settings.project.as_deref());
         record.writer.write(RecordLine::Browser {
             id: browser.info().id.clone(),
             version: browser.info().version.clone(),

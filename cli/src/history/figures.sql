@@ -10,10 +10,11 @@
 -- attempt to replace a locator that has stopped matching. Its `replacement` is NULL if the attempt
 -- found none.
 
--- `is_latest` marks each test's most recent result.
+-- `is_latest` marks each test's most recent result. Skipped tests are left out of every figure but
+-- their own count.
 CREATE TEMP TABLE span_results AS
 SELECT *, row_number() OVER (PARTITION BY package, test ORDER BY started DESC) = 1 AS is_latest
-FROM results WHERE run IN span_runs;
+FROM results WHERE run IN span_runs AND status <> 'skipped';
 
 CREATE TEMP TABLE span_tries AS
 SELECT t.*, r.run, r.shard, r.package, r.is_latest
@@ -47,6 +48,7 @@ SELECT (SELECT count(*) FROM span_runs) AS runs, count(*) AS tests,
     count(*) FILTER (WHERE status = 'healed') AS healed,
     count(*) FILTER (WHERE status = 'flaky') AS flaky,
     count(*) FILTER (WHERE status = 'failed') AS failed,
+    (SELECT count(*) FROM results WHERE run IN span_runs AND status = 'skipped') AS skipped,
     avg(status <> 'failed') AS success_rate,
     avg(status = 'flaky') AS flake_rate,
     (SELECT avg(is_healed) FROM span_steps WHERE locator IS NOT NULL) AS heal_rate,

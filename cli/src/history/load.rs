@@ -62,7 +62,7 @@ fn add_test(database: &Connection, test: &RecordedTest) -> Result<()> {
             begin.run,
             begin.shard,
             begin.package,
-            begin.test,
+            test.title(),
             test.status().name(),
             started,
             integer(test.duration()),

@@ -1,5 +1,6 @@
 //! The history of test runs: an SQLite database that is filled from the records in the output
-//! folders. It only feeds the statistics of `stats` and of the report. No test reads it.
+//! folders. It feeds the statistics of `stats` and of the report, and the split into shards. No
+//! test reads it.
 
 mod figures;
 mod load;
@@ -92,6 +93,18 @@ impl History {
             "DELETE FROM runs WHERE id NOT IN (SELECT id FROM runs ORDER BY started DESC LIMIT ?)";
         self.database.execute(old, [RUNS_KEPT]).map_err(&failure)?;
         Ok(skipped)
+    }
+
+    /// Returns the median duration in milliseconds of each test's latest results, with the test's
+    /// title. Failed and skipped results are left out, since they may have ended early or late.
+    pub fn typical_durations(&self) -> Result<Vec<(String, u64)>> {
+        let read = || {
+            let mut query = self.database.prepare(include_str!("durations.sql"))?;
+            let rows = query
+                .query_map([], |row| Ok((row.get(0)?, row.get::<_, i64>(1)?.unsigned_abs())))?;
+            rows.collect::<rusqlite::Result<_>>()
+        };
+        read().map_err(failure(&self.path))
     }
 
     /// Computes the statistics of the latest `run_count` runs.

@@ -26,17 +26,21 @@ pub enum Status {
     Flaky,
     /// The test passed, but only because a stale locator was repaired while it ran.
     Healed,
+    /// The test ended itself with `skip!`.
+    Skipped,
     Passed,
 }
 
 impl Status {
-    pub const ALL: [Self; 4] = [Self::Failed, Self::Flaky, Self::Healed, Self::Passed];
+    pub const ALL: [Self; 5] =
+        [Self::Failed, Self::Flaky, Self::Healed, Self::Skipped, Self::Passed];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Failed => "failed",
             Self::Flaky => "flaky",
             Self::Healed => "healed",
+            Self::Skipped => "skipped",
             Self::Passed => "passed",
         }
     }
@@ -57,9 +61,17 @@ impl RecordedTest {
         &self.tries[self.tries.len() - 1]
     }
 
+    /// Returns the test's path followed by its project, if it ran in one: `e2e::pays [mobile]`.
+    pub fn title(&self) -> String {
+        let begin = &self.first().begin;
+        title_of(&begin.test, begin.project.as_deref())
+    }
+
     pub fn status(&self) -> Status {
         let last = self.last();
-        if !last.has_passed() {
+        if last.skip_reason().is_some() {
+            Status::Skipped
+        } else if !last.has_passed() {
             Status::Failed
         } else if last.begin.attempt > 1 {
             Status::Flaky
@@ -74,6 +86,11 @@ impl RecordedTest {
     pub fn duration(&self) -> u64 {
         self.tries.iter().map(RecordedTry::duration).fold(0, u64::saturating_add)
     }
+}
+
+/// Returns the name by which reports and the history tell apart a test's runs in several projects.
+pub fn title_of(test: &str, project: Option<&str>) -> String {
+    project.map_or_else(|| test.to_owned(), |project| format!("{test} [{project}]"))
 }
 
 /// The tests of one or more runs.
@@ -107,11 +124,12 @@ impl Records {
         }
         let mut tries: Vec<RecordedTry> = tries.into_values().collect();
         tries.sort_by_key(|test_try| (test_try.begin.started, test_try.begin.attempt));
-        // For each run, shard, package and test name, the index of its latest entry in `tests`.
+        // For each run, shard, package, test name and project, the index of its latest entry in `tests`.
         let mut latest: BTreeMap<_, usize> = BTreeMap::new();
         for next in tries {
             let begin = &next.begin;
             let key = [&begin.run, &begin.shard, &begin.package, &begin.test].map(String::clone);
+            let key = (key, begin.project.clone());
             // Only a retry joins an earlier try, and so can turn a failure into a flaky pass. The
             // same test in another shard or process gets an entry of its own.
             let retried = latest.get(&key).map(|at| &mut records.tests[*at]);
@@ -125,7 +143,7 @@ impl Records {
         }
         records.tests.sort_by_cached_key(|test| {
             let begin = &test.first().begin;
-            (test.status(), begin.package.clone(), begin.test.clone())
+            (test.status(), begin.package.clone(), test.title())
         });
         Ok(records)
     }

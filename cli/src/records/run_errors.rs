@@ -25,7 +25,7 @@ impl Records {
     pub fn process_errors(&self) -> BTreeSet<RunError> {
         let error = |process: &ProcessRecord| {
             let subject = match process.partition {
-                Some(Partition { number, total }) => {
+                Some(Partition { number, total, .. }) => {
                     format!("{} in shard {number} of {total}", process.program)
                 }
                 None => process.program.clone(),
@@ -57,14 +57,14 @@ impl Records {
         }
     }
 
-    /// Returns an error for each shard that nextest's `--partition N/TOTAL` implies, but that has
-    /// no record. Run ids are not compared, since CI gives a new id to the shards that it runs
-    /// again.
+    /// Returns an error for each shard that `--shard` or nextest's `--partition` implies, but that
+    /// has no record, and one if the shards have split the tests in different ways. Run ids are not
+    /// compared, since CI gives a new id to the shards that it runs again.
     pub fn missing_shards(&self) -> Vec<RunError> {
         let of_tests = self.tests.iter().map(|test| test.first().begin.partition);
         let partitions = of_tests.chain(self.processes.iter().map(|process| process.partition));
         let mut numbers_by_total: BTreeMap<u32, BTreeSet<u32>> = BTreeMap::new();
-        for Partition { number, total } in partitions.flatten() {
+        for Partition { number, total, .. } in partitions.flatten() {
             numbers_by_total.entry(total).or_default().insert(number);
         }
         let errors = numbers_by_total.iter().flat_map(|(total, present)| {
@@ -74,7 +74,17 @@ impl Records {
                 problem: "it has no record here. Add its output folder, or run it again".to_owned(),
             })
         });
-        errors.collect()
+        errors.chain(self.mismatched_shard_plans()).collect()
+    }
+
+    fn mismatched_shard_plans(&self) -> Option<RunError> {
+        let plans = self.processes.iter().filter_map(|process| process.partition?.plan);
+        (BTreeSet::from_iter(plans).len() > 1).then(|| RunError {
+            subject: "the shards".to_owned(),
+            problem: "they split the tests in different ways, so a test may have run in none. \
+                      Give every shard the same source, arguments and history file"
+                .to_owned(),
+        })
     }
 
     /// Returns whether the records show a complete run in which no test failed.

@@ -81,6 +81,11 @@ impl RecordedTry {
         self.end.as_ref().is_some_and(|end| end.passed)
     }
 
+    /// Returns the reason that the test gave to `skip!`, if it was skipped.
+    pub fn skip_reason(&self) -> Option<&str> {
+        self.end.as_ref()?.skipped.as_deref()
+    }
+
     /// Returns the duration in milliseconds. For a try that never ended, that is the time up to the
     /// last recorded start or end of a step.
     pub fn duration(&self) -> u64 {
@@ -101,7 +106,7 @@ impl RecordedTry {
     }
 
     /// Returns why the try failed, from the record alone and without its trace. Returns `None` if
-    /// the try passed.
+    /// the try passed or was skipped.
     pub fn failure(&self) -> Option<String> {
         let describe = |recorded: &RecordedStep| {
             format!(
@@ -126,6 +131,7 @@ impl RecordedTry {
             ))
         });
         let known = end.message.clone().or(failed);
-        (!end.passed).then(|| known.unwrap_or_else(|| "the test failed".to_owned()))
+        (!end.passed && end.skipped.is_none())
+            .then(|| known.unwrap_or_else(|| "the test failed".to_owned()))
     }
 }

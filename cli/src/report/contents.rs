@@ -12,7 +12,7 @@ use mendwright::__private::format::{
 use serde::Serialize;
 
 use super::traces::{LoadedTrace, TraceReader};
-use crate::records::{RecordedTest, RecordedTry, Records, RunError, Status};
+use crate::records::{RecordedTest, RecordedTry, Records, RunError, Status, title_of};
 
 #[derive(Serialize)]
 pub struct ReportContents<'a> {
@@ -51,7 +51,11 @@ pub struct DamagedRecord<'a> {
 pub struct TestEntry<'a> {
     pub package: &'a str,
     pub name: &'a str,
+    /// The project that the test ran in, if any.
+    pub project: Option<&'a str>,
     pub status: Status,
+    /// The reason that the test gave to `skip!`, if it was skipped.
+    pub skipped: Option<&'a str>,
     pub duration: u64,
     /// A line of text for each heal (automatic repair of a locator) in the last try.
     pub heals: Vec<String>,
@@ -123,7 +127,7 @@ impl<'a> ReportContents<'a> {
         let overview = Overview {
             version: 1,
             runs: runs.map(String::as_str).collect(),
-            shards: BTreeSet::from_iter(tries().map(|test_try| &test_try.begin.shard)).len(),
+            shards: count_shards(records),
             started,
             duration: ends.max().unwrap_or(started) - started,
             counts: Status::ALL.map(|status| (status.name(), records.count(status))).into(),
@@ -138,7 +142,22 @@ impl<'a> ReportContents<'a> {
     }
 }
 
+/// Counts the shards. Each project is run by a test command of its own, which has its own shard id,
+/// so this returns the number of ids in the project that has the most.
+fn count_shards(records: &Records) -> usize {
+    let mut ids_by_project: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+    for test_try in records.tests.iter().flat_map(|test| &test.tries) {
+        ids_by_project.entry(&test_try.begin.project).or_default().insert(&test_try.begin.shard);
+    }
+    ids_by_project.values().map(BTreeSet::len).max().unwrap_or(0)
+}
+
 impl<'a> TestEntry<'a> {
+    /// Returns the test's name, followed by its project if it ran in one.
+    pub fn title(&self) -> String {
+        title_of(self.name, self.project)
+    }
+
     fn of(test: &'a RecordedTest, trace_reader: &mut TraceReader) -> Self {
         let heals = test.last().heals().map(|(step, _, replacement)| {
             let old = step.locator.as_ref().unwrap_or(&step.name);
@@ -147,7 +166,9 @@ impl<'a> TestEntry<'a> {
         Self {
             package: &test.first().begin.package,
             name: &test.first().begin.test,
+            project: test.first().begin.project.as_deref(),
             status: test.status(),
+            skipped: test.last().skip_reason(),
             duration: test.duration(),
             heals: heals.collect(),
             tries: test

@@ -36,13 +36,15 @@ fn data_block(id: &str, data: &Value) -> String {
 /// Returns what the page's list shows of a test, and the words that its search box matches.
 fn summary(test: &TestEntry<'_>) -> Value {
     let message = test.tries.iter().rev().find_map(|test_try| test_try.message.as_deref());
+    let message = test.skipped.or(message);
     let steps = test.tries.iter().flat_map(|test_try| &test_try.steps).map(|entry| entry.step);
     let words = steps.flat_map(|step| [Some(&step.file), step.locator.as_ref()]).flatten();
     let words = words.chain(&test.heals).map(String::as_str).chain(message);
     json!({
         "package": test.package,
-        "name": test.name,
+        "name": test.title(),
         "status": test.status,
+        "skipped": test.skipped,
         "duration": test.duration,
         "note": message.or(test.heals.first().map(String::as_str)).and_then(|text| text.lines().next()),
         "words": Vec::from_iter(BTreeSet::from_iter(words)).join("\n"),

@@ -53,7 +53,10 @@ fn case(test: &TestEntry<'_>) -> TestCase {
         Some((last, earlier)) => (Some(last), earlier),
         None => (None, &[][..]),
     };
-    if let Some((cause, all)) = last.filter(|last| !last.passed).map(messages) {
+    if let Some(reason) = test.skipped {
+        status = TestCaseStatus::skipped();
+        status.set_message(reason);
+    } else if let Some((cause, all)) = last.filter(|last| !last.passed).map(messages) {
         status = TestCaseStatus::non_success(NonSuccessKind::Failure);
         status.set_message(cause).set_description(all);
     }
@@ -66,9 +69,10 @@ fn case(test: &TestEntry<'_>) -> TestCase {
             .set_description(all);
         rerun
     }));
-    let mut case = TestCase::new(test.name, status);
+    let mut case = TestCase::new(test.title(), status);
     case.set_classname(test.package).set_time(Duration::from_millis(test.duration));
     case.add_property(("status", test.status.name()));
+    case.add_properties(test.project.map(|project| ("project", project)));
     case.add_properties(test.heals.iter().map(|heal| ("heal", heal.as_str())));
     case
 }

@@ -40,7 +40,10 @@ pub struct ReportOptions {
     identity: Option<PathBuf>,
     /// The database that the trends come from [default: history.sqlite in the first folder]
     #[arg(long, value_name = "FILE")]
-    history: Option<PathBuf>,
+    pub history: Option<PathBuf>,
+    /// Whether to leave the history as it is, without adding the latest runs to it.
+    #[arg(skip)]
+    pub keeps_history: bool,
 }
 
 /// What `write` has produced.
@@ -150,10 +153,12 @@ pub fn write(
     Ok(WrittenReport { page, figures, problems, decrypted_files, traces_left_encrypted })
 }
 
-/// Brings the history database up to date, and returns its statistics.
+/// Brings the history database up to date, unless `options` forbid it, and returns its statistics.
 fn figures(outputs: &OutputFolders, options: &ReportOptions) -> Result<Figures> {
     let path = options.history.clone().unwrap_or_else(|| outputs.home.join(history::FILE_NAME));
     let mut history = History::open(&path)?;
-    history.load(outputs)?;
+    if !options.keeps_history {
+        history.load(outputs)?;
+    }
     history.figures(history::DEFAULT_RUN_COUNT)
 }

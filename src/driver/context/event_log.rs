@@ -319,9 +319,9 @@ mod tests {
         for _ in 0..=EVENTS_KEPT {
             log.add(Some("page"), "event", None);
         }
-        assert_eq!(log.all().count(), EVENTS_KEPT + 1);
+        assert_eq!(log.events.len(), EVENTS_KEPT + 1);
         log.close_wait(wait);
         log.add(Some("page"), "event", None);
-        assert_eq!(log.all().count(), EVENTS_KEPT);
+        assert_eq!(log.events.len(), EVENTS_KEPT);
     }
 }

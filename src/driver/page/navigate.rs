@@ -265,7 +265,10 @@ mod tests {
     fn a_request_that_a_running_server_has_given_up_is_not_tried_again() {
         let is_retried = |kind| {
             let error = NetworkError { kind, name: String::new() };
-            matches!(navigation_failure("/", &error, false), Obstacle::Transient(..))
+            matches!(
+                navigation_failure("/", &error, &ContextSettings::default()),
+                Obstacle::Transient(..)
+            )
         };
         assert!(is_retried(NetworkErrorKind::Dropped));
         assert!(!is_retried(NetworkErrorKind::StreamReset));

@@ -199,7 +199,8 @@ mod tests {
 
     #[test]
     fn a_rule_that_was_refused_is_refused_again_when_it_is_repeated() {
-        let (mut rules, offline) = (DeclaredRules::default(), Rule::Offline(true));
+        let offline = Rule::Network(NetworkConditions { is_offline: true, ..Default::default() });
+        let mut rules = DeclaredRules::default();
         drop(rules.keep_reply(&offline, ready(Err(ProtocolError::Refused(String::new())))));
         assert!(matches!(rules.last_reply_to(&offline).now_or_never(), Some(Err(_))));
         let other_kind = rules.last_reply_to(&Rule::ExposedFunctions);

@@ -10,7 +10,7 @@ use std::{fs, io};
 use super::files::make_private_folder;
 use super::parent_process::cargo_process;
 use crate::config::Settings;
-use crate::naming::{digest, file_stem, unique_id};
+use crate::naming::{digest, file_stem, unique_id, with_project};
 use crate::record::stored::format::RUNS_FOLDER;
 use crate::sorting;
 
@@ -20,12 +20,17 @@ const LONGEST_STEM: usize = 150;
 
 /// Turns `name` into a file's name without an extension. A long name is cut, and gets a digest to
 /// keep it unique.
-pub(super) fn short_file_stem(name: &str) -> String {
+fn short_file_stem(name: &str) -> String {
     let stem = file_stem(name);
     match stem.char_indices().map(|(at, _)| at).find(|at| *at > LONGEST_STEM) {
         Some(end) => format!("{}-{}", &stem[..end], digest(name.as_bytes())),
         None => stem,
     }
+}
+
+/// Returns the name of a test's folder, with which the names of its records start too.
+pub(super) fn test_stem(test: &str, project: Option<&str>) -> String {
+    with_project(short_file_stem(test), project)
 }
 
 /// An id that is the same in all test processes that one `cargo test` or nextest has started. A
@@ -73,7 +78,7 @@ pub(crate) fn target_folder() -> Option<PathBuf> {
 
 /// The `output_dir` setting, or else `mendwright` in Cargo's target folder. If that folder cannot
 /// be found, `target` in `package_dir` is used in its place.
-pub(super) fn output_folder(package_dir: &Path, settings: &Settings) -> PathBuf {
+pub(crate) fn output_folder(package_dir: &Path, settings: &Settings) -> PathBuf {
     settings.output_dir.clone().unwrap_or_else(|| {
         target_folder().unwrap_or_else(|| package_dir.join("target")).join("mendwright")
     })

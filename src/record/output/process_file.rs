@@ -83,8 +83,8 @@ pub(crate) fn record_this_process(package_dir: &Path, settings: &Settings) {
     });
 }
 
-#[cfg(unix)]
-fn record_exit(code: i32) {
+/// Records that this process is exiting with `code`.
+pub(crate) fn record_exit(code: i32) {
     if let Some(Some(file)) = OWN_FILE.get() {
         let _ = if code == 0 { std::fs::remove_file(&file.path) } else { file.end(Some(code)) };
     }
@@ -129,7 +129,7 @@ pub fn partition_in(arguments: &[impl AsRef<OsStr>]) -> Option<Partition> {
     let mut words = words.take_while(|word| *word != "--").flat_map(|word| word.splitn(2, '='));
     words.find(|word| *word == "--partition")?;
     let (number, total) = words.next()?.split_once(':')?.1.split_once('/')?;
-    Some(Partition { number: number.parse().ok()?, total: total.parse().ok()? })
+    Some(Partition { number: number.parse().ok()?, total: total.parse().ok()?, plan: None })
 }
 
 /// The shard that nextest is running. nextest sets no variable for it, so it is read from the

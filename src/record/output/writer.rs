@@ -40,8 +40,8 @@ const MOST_WAIT_EVENTS_OF_A_STEP: usize = 60;
 
 const RECORD_MASKING: JsonMasking = JsonMasking {
     plain_keys: &[
-        "line", "id", "run", "shard", "package", "test", "version", "file", "strategy", "rung",
-        "kind", "level", "method",
+        "line", "id", "run", "shard", "package", "test", "project", "version", "file", "strategy",
+        "rung", "kind", "level", "method",
     ],
     masks_urls: true,
 };
@@ -50,8 +50,8 @@ const RECORD_MASKING: JsonMasking = JsonMasking {
 /// that command finds a locator in the source by its text, and the text may include a URL.
 const RUN_FILE_MASKING: JsonMasking = JsonMasking {
     plain_keys: &[
-        "test", "memory", "file", "path", "digest", "ending", "cause", "change", "move", "failure",
-        "at",
+        "test", "project", "memory", "file", "path", "digest", "ending", "cause", "change", "move",
+        "failure", "at",
     ],
     masks_urls: false,
 };
@@ -70,10 +70,23 @@ pub(crate) struct TryInfo<'a> {
     pub is_standalone: bool,
 }
 
+/// How a try has ended, as the test harness counts it.
+pub(crate) enum TryResult {
+    Passed,
+    /// The test has called `skip!` with this reason.
+    Skipped(Redacted),
+    /// The test has failed with this message.
+    Failed(Redacted),
+    /// A `#[should_panic]` test has failed with this message, which makes it pass.
+    FailedAsExpected(Redacted),
+}
+
 pub(crate) struct RecordWriter {
     output_folder: PathBuf,
     /// The test's own folder, which holds the screenshots and the `run.json` of its last run.
     test_folder: PathBuf,
+    /// The project that the test runs in. Each project has its own folder for a test.
+    project: Option<String>,
     /// How many tries came before this one, counting both our retries and nextest's.
     earlier_tries: u32,
     trace_mode: TraceMode,
@@ -130,7 +143,7 @@ impl RecordWriter {
     pub fn open(info: &TryInfo<'_>, settings: &Settings, redactor: Arc<Redactor>) -> Self {
         let package = std::env::var("CARGO_PKG_NAME").unwrap_or_default();
         let output_folder = folders::output_folder(info.package_dir, settings);
-        let name = folders::short_file_stem(info.test);
+        let name = folders::test_stem(info.test, settings.project.as_deref());
         let id = unique_id();
         let test_folder = output_folder.join(&package).join(&name);
         let earlier_tries = count_earlier_tries(info, settings);
@@ -162,6 +175,7 @@ impl RecordWriter {
             shard: folders::shard_id().to_owned(),
             package,
             test: info.test.to_owned(),
+            project: settings.project.clone(),
             attempt: earlier_tries.saturating_add(1),
             started: timestamp(),
             expects_failure: info.expects_failure,
@@ -170,6 +184,7 @@ impl RecordWriter {
         let writer = Self {
             output_folder,
             test_folder,
+            project: settings.project.clone(),
             earlier_tries,
             trace_mode: if path_stem.is_some() { settings.trace } else { TraceMode::Never },
             recipients: settings.encrypt_to.clone(),
@@ -200,9 +215,14 @@ impl RecordWriter {
         self.path_stem.as_deref().and_then(Path::parent).unwrap_or(&self.output_folder).to_owned()
     }
 
-    /// The folder of the test with this name in the same package.
+    /// The folder of the test with this name in the same package and project.
     pub fn folder_of_test(&self, test: &str) -> PathBuf {
-        self.test_folder.with_file_name(folders::short_file_stem(test))
+        self.test_folder.with_file_name(folders::test_stem(test, self.project.as_deref()))
+    }
+
+    /// Whether the test has failed before this try, in this process or under nextest in another.
+    pub fn is_retry(&self) -> bool {
+        self.earlier_tries > 0
     }
 
     /// `moment` as the record stores it: in milliseconds from the start of the try.
@@ -403,17 +423,15 @@ impl RecordWriter {
         }
     }
 
-    /// Writes the record's last line, and saves or removes the trace. `failure` is the message that
-    /// the test has failed with, even if `#[should_panic]` makes that count as `passed`.
-    pub fn close(
-        &self,
-        passed: bool,
-        failure: Option<Redacted>,
-        contexts: u32,
-        model_calls: Vec<ModelCall>,
-    ) {
-        let failure = failure.map(String::from);
-        if self.keeps_trace(!passed) {
+    /// Writes the record's last line, and saves or removes the trace.
+    pub fn close(&self, result: TryResult, contexts: u32, model_calls: Vec<ModelCall>) {
+        let (passed, failure, skipped) = match result {
+            TryResult::Passed => (true, None, None),
+            TryResult::Skipped(reason) => (false, None, Some(String::from(reason))),
+            TryResult::Failed(message) => (false, Some(String::from(message)), None),
+            TryResult::FailedAsExpected(message) => (true, Some(String::from(message)), None),
+        };
+        if self.keeps_trace(!passed && skipped.is_none()) {
             self.edit_trace(|trace| trace.message = failure.clone());
             self.save_trace();
         } else {
@@ -424,7 +442,7 @@ impl RecordWriter {
         // The message may quote the page. The record is never encrypted, so if encryption is asked
         // for, only the trace gets the message.
         let message = failure.filter(|_| self.recipients.is_empty());
-        let end = End { duration: self.now(), passed, message, contexts, model_calls };
+        let end = End { duration: self.now(), passed, skipped, message, contexts, model_calls };
         self.write(RecordLine::End(end));
         self.contents().file = None;
     }

@@ -56,6 +56,9 @@ pub struct Begin {
     pub shard: String,
     pub package: String,
     pub test: String,
+    /// The project, a `[projects.NAME]` table of the settings, that the test ran in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub project: Option<String>,
     /// Which try of the test this is, from 1. It counts both our retries and nextest's.
     pub attempt: u32,
     /// In milliseconds since 1970.
@@ -66,13 +69,17 @@ pub struct Begin {
     pub partition: Option<Partition>,
 }
 
-/// The part of the suite that nextest's `--partition` has selected: shard `number` of `total`.
+/// The part of the suite that `--shard` or nextest's `--partition` has selected: shard `number` of
+/// `total`.
 #[derive(Clone, Copy, Debug, Serialize)]
 #[cfg_attr(feature = "command", derive(serde::Deserialize))]
 pub struct Partition {
     /// Counted from 1.
     pub number: u32,
     pub total: u32,
+    /// Under `--shard`, a digest of how all the tests were split. It must be the same in all shards.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub plan: Option<u64>,
 }
 
 /// The contents of a `.process` file, which says when and how a process ended. One is kept for each
@@ -172,6 +179,9 @@ pub struct End {
     pub duration: u64,
     /// The result as the test harness sees it, so a `#[should_panic]` test that panics has passed.
     pub passed: bool,
+    /// The reason that the test gave to `skip!`. A skipped test has not `passed`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub skipped: Option<String>,
     /// The failure's message. If traces are encrypted, only the trace has it.
     pub message: Option<String>,
     /// How many browser contexts the try has opened.

@@ -29,6 +29,9 @@ pub struct RunFile {
     pub version: u32,
     /// The test's path, starting with the name of its binary.
     pub test: String,
+    /// The project, a `[projects.NAME]` table of the settings, that the test ran in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub project: Option<String>,
     /// The test's memory file, which need not exist. `None` if memory is off.
     pub memory: Option<PathBuf>,
     /// The source files that the other fields refer to.

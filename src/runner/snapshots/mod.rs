@@ -27,6 +27,8 @@ pub(super) struct SnapshotTracker {
     compared: Arc<Mutex<ComparedSnapshots>>,
     test_path: &'static str,
     package_dir: PathBuf,
+    /// The project that the test runs in, whose name is added to the name of each snapshot's file.
+    project: Option<String>,
 }
 
 /// What is known about the snapshots that insta has compared with a stored or an inline one.
@@ -39,8 +41,14 @@ struct ComparedSnapshots {
 }
 
 impl SnapshotTracker {
-    pub fn new(test_path: &'static str, package_dir: PathBuf) -> Self {
-        Self { names: SnapshotNames::default(), compared: Arc::default(), test_path, package_dir }
+    pub fn new(test_path: &'static str, package_dir: PathBuf, project: Option<String>) -> Self {
+        Self {
+            names: SnapshotNames::default(),
+            compared: Arc::default(),
+            test_path,
+            package_dir,
+            project,
+        }
     }
 
     /// Calls `run_try`, which runs one try of the test, with insta set up for that try.
@@ -48,6 +56,10 @@ impl SnapshotTracker {
         // An inline snapshot that an earlier try has asserted is a duplicate in this try.
         let allows_duplicates = self.has_inline();
         let mut settings = Settings::clone_current();
+        if let Some(project) = &self.project {
+            let suffix = settings.snapshot_suffix().map(|suffix| format!("{suffix}@{project}"));
+            settings.set_snapshot_suffix(suffix.unwrap_or_else(|| project.clone()));
+        }
         settings.set_comparator(Box::new(ObservingComparator {
             inner: settings.comparator().dyn_clone().into(),
             compared: Arc::clone(&self.compared),

@@ -30,7 +30,7 @@ pub(crate) fn take_last_screenshot<'a>(
     test: &'a TestState,
     ending: &BodyEnding,
 ) -> impl Future<Output = String> + use<'a> {
-    let has_passed = ending.is_ok() && !test.has_unread_page_errors();
+    let has_passed = !ending.has_failed() && !test.has_unread_page_errors();
     let needs_failure_screenshot = !has_passed && !test.record.steps.has_failure_screenshot();
     async move {
         // Collect the browser's cookies and tokens now, so that their values can be hidden in the
@@ -62,12 +62,16 @@ pub(crate) fn decide_and_report(
     test.fail_for_page_errors();
     // This is done even if the body has failed, since data that was never seeded may be why.
     record.faults.add_unread_responses();
-    if ending.is_ok() {
+    if !ending.has_failed() {
         record.faults.add_unread_assertions();
+    }
+    let is_skipped = matches!(ending, BodyEnding::Skipped(_));
+    if is_skipped && record.writer.is_retry() {
+        test.add_fault("a retry has skipped the test, so its earlier failure stands".to_owned());
     }
     let heals = record.healing.heals();
     let faults = record.faults.all();
-    let has_error_or_fault = !ending.is_ok() || !faults.is_empty();
+    let has_error_or_fault = ending.has_failed() || !faults.is_empty();
     let fails_for_heals = !has_error_or_fault && heals.iter().any(|heal| heal.strict);
     let is_try_mode = test.settings.heal_for_step(None) == HealMode::Try;
     let is_meant_to_pass = subject != VerdictSubject::ShouldPanicTest;
@@ -78,7 +82,7 @@ pub(crate) fn decide_and_report(
     }
     report::annotate_heals_on_github(test, &heals);
     report::print_model_cost(test);
-    if is_meant_to_pass {
+    if is_meant_to_pass && !is_skipped {
         let have_steps_worked = !has_error_or_fault && record.problems_at_end().is_empty();
         let run_ending = match (is_try_mode, have_steps_worked) {
             (false, true) => RunEnding::Passed,
@@ -99,6 +103,12 @@ pub(crate) fn decide_and_report(
         BodyEnding::TimedOut { running_steps } => {
             let timeout = failure_text::timeout(test, &running_steps);
             [faults, vec![timeout + screenshot_line]].concat()
+        }
+        BodyEnding::Skipped(_) if fails_for_heals => vec![failure_text::strict_mode(&heals)],
+        BodyEnding::Skipped(_) if has_error_or_fault => vec![faults.join("\n\n") + screenshot_line],
+        BodyEnding::Skipped(reason) => {
+            test.notice(&format!("{} is skipped: {reason}", test.info.name));
+            return TestVerdict::Skipped { reason: record.redactor.for_terminal(&reason) };
         }
         BodyEnding::Returned(Ok(())) => {
             let mut problems = record.problems_at_end();

@@ -113,6 +113,7 @@ pub(super) fn save_run_file(test: &TestState, heals: &[Heal], ending: RunEnding)
     let run = RunFile {
         version: RunFile::VERSION,
         test: test.info.name.clone(),
+        project: test.settings.project.clone(),
         memory: uses_memory.then(|| test.memory().path.clone()),
         sources,
         fixes,

@@ -35,7 +35,7 @@ pub(crate) fn add_server_output(
     }
     let output: Redacted = excerpts.into_iter().collect();
     match verdict {
-        TestVerdict::Passed => TestVerdict::Passed,
+        TestVerdict::Passed | TestVerdict::Skipped { .. } => verdict,
         TestVerdict::Failed { report, is_final } => {
             TestVerdict::Failed { report: Redacted::from_iter([report, output]), is_final }
         }

@@ -12,6 +12,8 @@ pub(crate) enum BodyEnding {
     Returned(Result<(), String>),
     /// The function has panicked with this payload.
     Panicked(Box<dyn Any + Send>),
+    /// The function has called `skip!` with this reason.
+    Skipped(String),
     TimedOut {
         running_steps: Vec<Call>,
     },
@@ -21,6 +23,11 @@ impl BodyEnding {
     /// Whether the function has returned without an error.
     pub fn is_ok(&self) -> bool {
         matches!(self, Self::Returned(Ok(())))
+    }
+
+    /// Whether the function has returned an error, panicked or run out of time.
+    pub fn has_failed(&self) -> bool {
+        !self.is_ok() && !matches!(self, Self::Skipped(_))
     }
 }
 
@@ -39,6 +46,9 @@ pub(crate) enum VerdictSubject {
 /// and stored.
 pub(crate) enum TestVerdict {
     Passed,
+    Skipped {
+        reason: Redacted,
+    },
     Failed {
         report: Redacted,
         /// Whether a retry would be useless, as it is after a mistake in the test or its settings.
@@ -52,10 +62,10 @@ pub(crate) enum TestVerdict {
 }
 
 impl TestVerdict {
-    /// Returns the failure's text, or `None` if the test has passed.
+    /// Returns the failure's text, or `None` if the test has passed or was skipped.
     pub fn failure(&self) -> Option<&Redacted> {
         match self {
-            Self::Passed => None,
+            Self::Passed | Self::Skipped { .. } => None,
             Self::Failed { report, .. } | Self::Panicked { report, .. } => Some(report),
         }
     }

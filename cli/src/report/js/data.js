@@ -1,7 +1,7 @@
 // Reads the data that `html.rs` embeds in the report page as JSON blocks, and declares its types.
 // The types mirror those in `contents.rs`. Times and durations are in milliseconds.
 
-/** @typedef {'failed' | 'flaky' | 'healed' | 'passed'} Status */
+/** @typedef {'failed' | 'flaky' | 'healed' | 'skipped' | 'passed'} Status */
 
 /**
  * The facts about the run as a whole.
@@ -20,10 +20,11 @@
  * A test, as the list of tests shows it.
  * @typedef {object} Summary
  * @property {string} package
- * @property {string} name
+ * @property {string} name The test's path, followed by its project if it ran in one.
  * @property {Status} status
+ * @property {string | null} skipped The reason why the test was skipped, if it was.
  * @property {number} duration
- * @property {string | null} note The first line of the failure message or of the first heal.
+ * @property {string | null} note The first line of the failure, the skip or the first heal.
  * @property {string} words The text that the search matches, besides the package and the name.
  */
 
@@ -104,7 +105,7 @@ const readDataBlock = name =>
   JSON.parse(document.getElementById(`data-${name}`)?.textContent ?? 'null');
 
 /** @type {Status[]} */
-export const STATUSES = ['failed', 'flaky', 'healed', 'passed'];
+export const STATUSES = ['failed', 'flaky', 'healed', 'skipped', 'passed'];
 
 /** @type {{ overview: Overview, tests: Summary[] }} */
 export const run = readDataBlock('run');

@@ -5,7 +5,7 @@
 
 /** Long tables show this many rows at first. */
 const FIRST_ROWS = 15;
-const STATUS_ICONS = { failed: '✕', flaky: '↻', healed: '✚', passed: '✓' };
+const STATUS_ICONS = { failed: '✕', flaky: '↻', healed: '✚', skipped: '–', passed: '✓' };
 
 /**
  * Creates an element. Children that are empty, null or false are skipped.

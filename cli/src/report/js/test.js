@@ -103,6 +103,7 @@ export function showTest(index) {
       counted(last.steps.length, 'step'),
       last.browser,
     ),
+    test.skipped === null ? '' : make('p.notice', `Skipped: ${test.skipped}`),
     tries.length > 1 ? make('div.tries', buttons) : '',
     view,
   );
