@@ -11,7 +11,7 @@ use serde_json::Value;
 use crate::markdown::Module;
 
 /// The crates that an example may name.
-const EXAMPLE_CRATES: &[&str] = &["mendwright", "axum"];
+const EXAMPLE_CRATES: &[&str] = &["mendwright", "axum", "tokio"];
 
 /// The `--extern` and `-L` arguments with which `rustc` finds those crates and their dependencies.
 static LIBRARY_ARGUMENTS: LazyLock<BTreeSet<String>> = LazyLock::new(|| {

@@ -2,11 +2,11 @@
 //! that `docs/tests.md` lists, and stand-ins for the items of the reader's own app.
 
 pub use mendwright::prelude::*;
-pub use mendwright::serde_json::json;
+pub use mendwright::serde_json::{Value, json};
 pub use mendwright::{Browser, Context, Regex};
 
-/// The JSON body of a response, in `docs/contexts.md`.
-pub type Note = mendwright::serde_json::Value;
+/// The JSON body of a response, in `docs/contexts.md` and `docs/network.md`.
+pub type Note = Value;
 
 /// The app's database, in `docs/app.md`.
 #[derive(Clone)]
