@@ -9,9 +9,9 @@ use proc_macro::TokenStream;
 
 /// Makes an `async fn` a browser test, with cookies and storage of its own.
 ///
-/// Its arguments are fixtures: a `Page`, its `Context`, the `Browser`, or any `Fixture` of yours.
-/// The function returns `()` or a `Result<(), E>` with `E: Debug`. Within it, a step that is not
-/// awaited, or whose result is not used, does not compile.
+/// Its arguments are fixtures: a `Page`, its `Context`, the `Browser`, an `ApiRequestContext`, or any
+/// `Fixture` of yours. The function returns `()` or a `Result<(), E>` with `E: Debug`. Within it, a
+/// step that is not awaited, or whose result is not used, does not compile.
 ///
 /// | Argument | Example |
 /// |---|---|
@@ -29,7 +29,9 @@ use proc_macro::TokenStream;
 /// | `color_scheme`, `reduced_motion` | `"dark"`, `true` |
 /// | `geolocation`, `permissions` | `(48.86, 2.35)`, `["geolocation"]` |
 /// | `allowed_hosts` | `["*.example.test"]`, or `[]` for only the app's own |
-/// | `storage_state`, `http_credentials`, `test_id_attribute` | `"tests/ada.json"`, `"ada:pw"`, `"data-cy"` |
+/// | `proxy`, `proxy_bypass` | `"http://proxy.test:3128"`, `["localhost"]` |
+/// | `storage_state`, `http_credentials` | `"tests/ada.json"`, `"ada:pw"` |
+/// | `test_id_attribute` | `"data-cy"` or `["data-cy", "data-testid"]` |
 /// | `is_mobile`, `has_touch`, `offline`, `ignore_https_errors`, `java_script_enabled` | `true` or `false` |
 /// | `device_scale_factor` | `2` |
 ///
