@@ -20,6 +20,16 @@ impl Store {
     pub fn add_product(&self, _name: &str) {}
 }
 
+/// A shared fixture, in `docs/from-playwright.md`.
+#[derive(Clone)]
+pub struct Catalogue;
+
+impl mendwright::Fixture for Catalogue {
+    async fn set_up(_: &mendwright::Fixtures) -> Result<Self> {
+        Ok(Self)
+    }
+}
+
 /// The app's router, in `docs/app.md`.
 pub fn app(_store: Store) -> axum::Router {
     axum::Router::new()
