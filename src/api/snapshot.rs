@@ -159,6 +159,7 @@ impl IntoFuture for Snapshot {
             let normaliser =
                 OutlineNormaliser { record: scope.record(), origin, redactions: &texts };
             let name = name.unwrap_or_else(|| next_free_name(&scope, source_file));
+            let name = snapshot_names::in_project(name, scope.settings().project.as_deref());
             let name = naming::shortened(&name, LONGEST_NAME);
             assert(&name, &outline::write(&lines, &normaliser));
             Ok(())

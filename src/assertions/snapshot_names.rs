@@ -156,6 +156,14 @@ pub(super) fn with_suffix(name: &str) -> String {
     }
 }
 
+/// Appends the project to a snapshot's name, unless insta's suffix has it. The runner puts the
+/// project in the suffix, but a test may have replaced that with its own.
+pub(crate) fn in_project(name: String, project: Option<&str>) -> String {
+    let settings = Settings::clone_current();
+    let in_suffix = settings.snapshot_suffix().and_then(|suffix| suffix.rsplit('@').next());
+    crate::naming::with_project(name, project.filter(|project| in_suffix != Some(project)))
+}
+
 /// Returns the prefix that insta puts before a snapshot's name to make its file's name.
 fn file_prefix(module: &str) -> String {
     match Settings::clone_current().prepend_module_to_snapshot() {

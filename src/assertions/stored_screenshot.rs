@@ -8,7 +8,7 @@ use std::panic::Location;
 use std::path::{Path, PathBuf};
 
 use super::screenshot_comparison::{ScreenshotComparison, StableFrame, Tolerance};
-use super::snapshot_names::with_suffix;
+use super::snapshot_names::{in_project, with_suffix};
 use crate::config::Engine;
 use crate::driver::ScreenshotOptions;
 use crate::error::{Error, ErrorKind, Result};
@@ -47,6 +47,7 @@ impl StoredScreenshot {
             .and_then(Path::parent)
             .unwrap_or(&scope.test.info.package_dir)
             .join("snapshots");
+        let name = &in_project(name.to_owned(), scope.settings().project.as_deref());
         mark_as_referenced_on_all_systems(&folder, name)?;
         let name = name_on(scope.settings().engine(), std::env::consts::OS, name);
         let path = folder.join(stored_file(&name) + ".png");

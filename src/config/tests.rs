@@ -321,3 +321,62 @@ fn a_context_or_a_server_that_cannot_work_is_refused() {
         assert!(error.contains(words), "{error}");
     }
 }
+
+const PROJECTS: &[u8] =
+    b"locale = 'fr-FR'\nproject = 'wide'\n[projects.wide]\nviewport = '2000x900'\n\
+    [projects.phone]\nlocale = 'de-DE'\nviewport = '300x600'\ndevice = 'Pixel 7'";
+
+#[test]
+fn a_project_comes_between_the_files_and_the_variables() {
+    let default = load_with(PROJECTS, &[]).unwrap();
+    assert_eq!((default.viewport.width, &*default.profile.locale), (2000, "fr-FR"));
+    assert_eq!(default.project_names, ["wide", "phone"]);
+    let variables = [("MENDWRIGHT_PROJECT", "phone"), ("MENDWRIGHT_LOCALE", "ja-JP")];
+    let phone = load_with(PROJECTS, &variables).unwrap();
+    assert_eq!(phone.project.as_deref(), Some("phone"));
+    assert_eq!((phone.viewport.width, &*phone.profile.locale), (300, "ja-JP"));
+    assert!(phone.profile.has_touch);
+}
+
+#[test]
+fn a_mistake_in_any_project_names_its_place() {
+    for (file, words) in [
+        ("\n[projects.a]\nviewpor = '1x1'", "mendwright.toml:3: unknown setting `viewpor`"),
+        (
+            "[projects.'Mobile Chrome']",
+            "mendwright.toml:1: \"Mobile Chrome\" cannot name a project",
+        ),
+        ("[projects.a]\noutput_dir = 'b'", "mendwright.toml:2: a project cannot set `output_dir`"),
+        ("[[projects]]\nname = 'a'", "write each project as a table"),
+        ("project = 'a'", "there is no project \"a\"; mendwright.toml has no [projects.NAME]"),
+    ] {
+        let error = load_with(file.as_bytes(), &[]).unwrap_err();
+        assert!(error.contains(words), "{error}");
+    }
+    let error = load_with(PROJECTS, &[("MENDWRIGHT_PROJECT", "fone")]).unwrap_err();
+    assert!(
+        error
+            .starts_with("MENDWRIGHT_PROJECT: there is no project \"fone\"; did you mean `phone`?")
+    );
+}
+
+#[test]
+fn a_package_is_left_out_only_of_the_projects_that_it_lacks() {
+    let left_out_of = |file, turn| {
+        let variables = [("MENDWRIGHT_PROJECT", "other"), (PROJECT_TURN_VARIABLE, turn)];
+        load_with(file, &variables).unwrap().left_out_of_project
+    };
+    assert_eq!(left_out_of(b"", "first"), None);
+    assert_eq!(left_out_of(b"", "later").as_deref(), Some("other"));
+    assert_eq!(left_out_of(PROJECTS, "first").as_deref(), Some("other"));
+}
+
+#[test]
+fn a_project_for_another_app_does_not_get_the_credentials() {
+    let file =
+        b"http_credentials = 'ada:pw'\n[web_server]\ncommand = 'a'\nurl = 'http://localhost:1'\n\
+        [projects.staging]\nbase_url = 'http://staging.test'\nweb_server.enabled = false";
+    let staging = load_with(file, &[("MENDWRIGHT_PROJECT", "staging")]).unwrap();
+    assert!(staging.profile.http_credentials.is_none() && !staging.web_servers[0].enabled);
+    assert!(load_with(file, &[]).unwrap().profile.http_credentials.is_some());
+}

@@ -88,7 +88,7 @@ impl<'a> StepRun<'a> {
     /// Whether the step's deadline is to be put off because the page's WebAssembly is still
     /// starting. Always false if the test has set a timeout on the step itself.
     pub fn is_waiting_for_wasm(&self) -> bool {
-        self.plan.options.timeout.is_none() && self.settling.is_wasm_starting()
+        self.plan.options.timeout.is_none() && self.settling.is_app_starting()
     }
 
     /// The timeout to state in the step's error and in the test's results. While the step waits for

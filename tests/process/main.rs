@@ -16,6 +16,8 @@ mod remote;
 #[cfg(target_os = "linux")]
 mod remote_endpoints;
 #[cfg(target_os = "linux")]
+mod scheduling;
+#[cfg(target_os = "linux")]
 mod screenshots;
 #[cfg(target_os = "linux")]
 mod settings_and_output;

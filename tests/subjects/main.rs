@@ -4,6 +4,7 @@
 //! `tests/process` selects them with the harness's substring filter, so no test's name may contain
 //! another's.
 
+mod scheduling;
 mod snapshots;
 mod switches;
 

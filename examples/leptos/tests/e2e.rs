@@ -29,7 +29,7 @@ async fn the_server_renders_the_page_without_its_module(page: Page) -> Result {
 async fn a_click_waits_for_hydration(page: Page) -> Result {
     // On a slow network, the button is visible for seconds before it has a handler.
     page.route("**/*.wasm", async |route| {
-        tokio::time::sleep(Duration::from_secs(2)).await;
+        tokio::time::sleep(Duration::from_secs(6)).await;
         route.fallback().await
     })
     .await?;

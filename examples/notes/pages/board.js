@@ -1,5 +1,6 @@
 // The script of the board page. It lists the notes, sends additions, deletions and imports to the
-// server, and loads the list again whenever the server reports a change.
+// server, and loads the list again whenever the server reports a change. It also shows the
+// announcement that the server sends over a WebSocket.
 
 /** @typedef {{ id: number, author: string, text: string }} Note */
 
@@ -68,6 +69,9 @@ find('[type=file]').onchange = async () => {
   find('[type=file]').value = '';
   await change('/import', { method: 'POST', body });
 };
+
+new WebSocket('/api/announcement').onmessage = ({ data }) =>
+  Object.assign(find('[role=note]'), { hidden: !data, textContent: data });
 
 new EventSource('/api/changes').onmessage = refresh;
 refresh();

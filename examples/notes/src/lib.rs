@@ -5,6 +5,7 @@ mod store;
 
 use std::convert::Infallible;
 
+use axum::extract::ws::WebSocketUpgrade;
 use axum::extract::{FromRequestParts, Multipart, Path, State};
 use axum::http::{StatusCode, header, request::Parts};
 use axum::response::sse::{Event, Sse};
@@ -32,6 +33,7 @@ pub fn app(store: Store) -> Router {
         .route("/api/boards/{board}/notes/{id}", delete(remove))
         .route("/api/boards/{board}/import", post(import))
         .route("/api/changes", get(changes))
+        .route("/api/announcement", get(follow_announcement).put(announce))
         .with_state(store)
 }
 
@@ -144,4 +146,26 @@ async fn changes(_: User, State(store): State<Store>) -> impl IntoResponse {
         changes.changed().await.ok()?;
         Some((Ok::<_, Infallible>(Event::default().data("changed")), changes))
     }))
+}
+
+/// Sets the text that every open board shows, such as a warning of maintenance.
+async fn announce(_: User, State(store): State<Store>, text: String) {
+    store.announce(text);
+}
+
+/// Opens a WebSocket that gets the announcement at once, and again whenever it changes.
+async fn follow_announcement(
+    _: User,
+    State(store): State<Store>,
+    upgrade: WebSocketUpgrade,
+) -> Response {
+    let mut announcement = store.announcement();
+    upgrade.on_upgrade(async move |mut socket| {
+        loop {
+            let text = announcement.borrow_and_update().clone();
+            if socket.send(text.into()).await.is_err() || announcement.changed().await.is_err() {
+                return;
+            }
+        }
+    })
 }

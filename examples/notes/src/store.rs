@@ -30,6 +30,7 @@ pub struct Note {
 pub struct Store {
     database: Arc<Mutex<Connection>>,
     changes: watch::Sender<()>,
+    announcement: watch::Sender<String>,
 }
 
 impl Store {
@@ -38,7 +39,11 @@ impl Store {
     pub fn open(path: &str) -> Result<Self> {
         let database = Connection::open(path)?;
         database.execute_batch(SCHEMA)?;
-        Ok(Self { database: Arc::new(Mutex::new(database)), changes: watch::Sender::new(()) })
+        Ok(Self {
+            database: Arc::new(Mutex::new(database)),
+            changes: watch::Sender::new(()),
+            announcement: watch::Sender::default(),
+        })
     }
 
     /// Starts a session and returns its token. Returns `None` if the name or the password is wrong.
@@ -80,6 +85,16 @@ impl Store {
     /// Returns a receiver that is notified whenever a note is added or deleted.
     pub fn changes(&self) -> watch::Receiver<()> {
         self.changes.subscribe()
+    }
+
+    /// Sets the announcement that every board shows. An empty text removes it.
+    pub fn announce(&self, text: String) {
+        self.announcement.send_replace(text);
+    }
+
+    /// Returns a receiver that holds the announcement, and is notified when it changes.
+    pub fn announcement(&self) -> watch::Receiver<String> {
+        self.announcement.subscribe()
     }
 
     /// Runs a statement that changes notes, and notifies the receivers from `changes`.

@@ -121,6 +121,8 @@ impl FailedRequests {
 fn may_cause(request_type: &str, error: &str) -> bool {
     match request_type {
         "fetch" | "xhr" | "script" => true,
+        // A `fetch` of a file that `<link rel=preload>` has asked for fails with that request.
+        "other" => error.starts_with("TypeError"),
         "font" => error.starts_with("NetworkError"),
         "stylesheet" => error.starts_with("ChunkLoadError"),
         _ => false,

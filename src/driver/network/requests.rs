@@ -97,6 +97,11 @@ impl OpenRequest {
         matches!(self.kind.as_str(), "script" | "stylesheet")
     }
 
+    /// Returns whether a document is loading this script by itself, before any input.
+    fn is_script_for_start(&self) -> bool {
+        self.kind == "script" && self.input == 0 && !self.document.is_empty()
+    }
+
     /// Returns true for a name such as `app.wasm`, and also for `app.wasm.br`, which the page
     /// unpacks itself.
     fn is_named_wasm(&self) -> bool {
@@ -106,9 +111,11 @@ impl OpenRequest {
             .is_some_and(|name| name.split('.').skip(1).any(|extension| extension == "wasm"))
     }
 
+    /// The type `other` is that of `<link rel=preload as=fetch>`. The page's `fetch` of a preloaded
+    /// file makes no request of its own.
     fn may_be_wasm(&self, settle: &SettleSettings) -> bool {
         !self.document.is_empty()
-            && matches!(self.kind.as_str(), "fetch" | "xhr" | "script")
+            && matches!(self.kind.as_str(), "fetch" | "xhr" | "script" | "other")
             && !settle.ignores(&self.summary.url)
     }
 }
@@ -290,6 +297,7 @@ impl OpenRequests {
                 _ if request.document.is_empty() && request.is_named_wasm() => {
                     WorkKind::StartupFile
                 }
+                _ if request.is_script_for_start() => WorkKind::StartupScript,
                 _ if request.is_code() => WorkKind::Code,
                 _ => WorkKind::Resource,
             };

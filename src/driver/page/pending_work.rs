@@ -7,6 +7,8 @@
 
 use std::time::Duration;
 
+use url::Url;
+
 use super::workers;
 use crate::driver::{Attempt, BrowserPage, Obstacle, Scope, Target};
 use crate::error::ErrorKind;
@@ -187,11 +189,14 @@ async fn collect_once(
     }
     workers::reset_age_of_active_registrations(page, &mut pending.work);
     pending.work.extend(pending_navigations(page));
-    pending.append(page.tracker().requests.pending_work());
+    pending.append(pending_requests(page));
     pending.work.extend(page.tracker().settling.pending_exposed_calls());
     // A job is a worker's start or a message to a worker. No job is declared over while code is
     // loading, since a worker whose script has not arrived looks idle but has not begun its job.
-    let is_code_loading = pending.work.iter().any(|work| work.kind == WorkKind::Code);
+    let is_code_loading = pending
+        .work
+        .iter()
+        .any(|work| matches!(work.kind, WorkKind::Code | WorkKind::StartupScript));
     let has_job_ended =
         !is_code_loading && workers::finish_jobs(page, worker_jobs, query.timeout).await?;
     // Something may have loaded since the frames answered, and may start more work.
@@ -258,6 +263,23 @@ fn is_relevant(page: &BrowserPage, work: &Work) -> bool {
         Some(url) => !is_ignored(url),
         None => true,
     }
+}
+
+/// Returns the requests that the browser reports. A script counts as part of the app's start only
+/// if it is from the page's own origin. A script from elsewhere, such as analytics, may never
+/// arrive, and a test may hold one in a route to see the page without it.
+fn pending_requests(page: &BrowserPage) -> PendingWork {
+    let mut pending = page.tracker().requests.pending_work();
+    let origin_of = |url: &str| Url::parse(url).ok().map(|url| url.origin());
+    for work in pending.work.iter_mut().filter(|work| work.kind == WorkKind::StartupScript) {
+        let url = work.url.as_deref().unwrap_or_default();
+        if origin_of(url) != origin_of(&page.last_url())
+            || Scope::Page(page.clone()).has_route_for(url)
+        {
+            work.kind = WorkKind::Code;
+        }
+    }
+    pending
 }
 
 fn pending_navigations(page: &BrowserPage) -> Vec<Work> {

@@ -89,6 +89,9 @@ pub(crate) enum WorkKind {
     Navigation,
     /// A script or a style sheet that is loading, or a document that is being parsed.
     Code,
+    /// A script from the page's own origin that is loading before any input. The page's controls
+    /// may not work until it has run.
+    StartupScript,
     /// A script that has arrived and has not run yet.
     ScriptStart,
     /// A `fetch` or an XHR until its answer is read, or a navigation of a subframe.
@@ -180,9 +183,9 @@ impl WorkKind {
             || self.is_startup()
     }
 
-    /// Returns true for work that a WebAssembly app needs in order to start.
+    /// Returns true for work that an app needs in order to start.
     pub fn is_startup(self) -> bool {
-        matches!(self, Self::Wasm | Self::StartupFile | Self::StartupRequest)
+        matches!(self, Self::Wasm | Self::StartupScript | Self::StartupFile | Self::StartupRequest)
     }
 }
 

@@ -11,6 +11,7 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use crate::driver::network::is_checking_preflight;
+use crate::driver::{Work, WorkKind};
 use crate::session::{StepScope, TestState};
 use crate::step::waiting::policy::{self, WaitClass};
 use crate::step::waiting::settling::Settling;
@@ -24,24 +25,38 @@ const POLL_INTERVAL: Duration = Duration::from_millis(5);
 /// Waits until the test's pages have done the work that could fail, and none of the test's handlers
 /// is running. When Mendwright has approved a CORS preflight in a server's place and a route then
 /// passes the request on, Mendwright asks the real server afterwards. This also waits for that
-/// answer, since a refusal fails the test. Gives up without an error after `LONGEST_WAIT`.
+/// answer, since a refusal fails the test. Gives up without an error `LONGEST_WAIT` after the
+/// apps have started.
 pub(crate) async fn await_last_work(test: &Arc<TestState>) {
-    let deadline = Instant::now() + LONGEST_WAIT;
     let scopes: Vec<_> =
         test.contexts().iter().map(|context| StepScope::of_context(test, context)).collect();
-    let waits = scopes.iter().map(|scope| await_work_of_context(scope, deadline));
-    let _ = timeout_at(deadline, join_all(waits)).await;
+    join_all(scopes.iter().map(Arc::as_ref).map(await_work_of_context)).await;
 }
 
-async fn await_work_of_context(scope: &StepScope, deadline: Instant) {
+/// Whether `work` is a script or a WebAssembly module that the app needs in order to start. An
+/// assertion may have passed on the server's HTML alone, and the app may still panic when it takes
+/// that HTML over. A file that one of the test's routes may be holding does not count.
+fn delays_start_of_app(scope: &StepScope, work: &Work) -> bool {
+    matches!(work.kind, WorkKind::Wasm | WorkKind::StartupScript)
+        && work.duration < scope.settings().navigation_timeout
+        && !work.url.as_ref().is_some_and(|url| scope.driver.has_route_for(url))
+}
+
+async fn await_work_of_context(scope: &StepScope) {
+    let mut deadline = Instant::now() + LONGEST_WAIT;
+    let latest_deadline = deadline + scope.settings().navigation_timeout;
     let mut settling = Settling::new(scope, WaitClass::Action, scope.settings().timeout);
     let handlers = &scope.test.background_handlers;
     let has_handlers = handlers.has_any_registered();
     // The browser reports an unhandled promise rejection from a task that it queues in the page.
     // This makes the first `look` below let such tasks run, so that the report is not missed.
     scope.driver.expect_queued_tasks();
-    loop {
-        let pending = settling.look(None, deadline).await.unwrap_or_default();
+    while Instant::now() < deadline {
+        let Ok(pending) = timeout_at(deadline, settling.look(None, deadline)).await else { return };
+        let pending = pending.unwrap_or_default();
+        if pending.iter().any(|work| delays_start_of_app(scope, work)) {
+            deadline = latest_deadline.min(Instant::now() + LONGEST_WAIT);
+        }
         // Any work could end in a call to a handler, so a test with handlers waits for all of it.
         let is_busy = match has_handlers {
             true => !pending.is_empty() || handlers.is_any_running(),

@@ -158,7 +158,7 @@ fn rule_for(kind: WorkKind, cause: Cause, limits: &WaitLimits) -> Rule {
         (Poll | Feed, _) => (Never, Never, UntilEnd),
         // Until its WebAssembly has started, a control has no listener, and input to it is lost.
         (Wasm, _) => (required_loading, UntilEnd, required_loading),
-        (StartupFile, _) => (loading, UntilEnd, loading),
+        (StartupScript | StartupFile, _) => (loading, UntilEnd, loading),
         (StartupRequest, _) => (starting, until_long_poll, starting),
         (BusyIndicator, _) => (Never, Never, Required),
         (Clock | DecorativeIndicator, _) => (Never, Never, Never),

@@ -32,7 +32,7 @@ const RECENTLY_SETTLED: Duration = Duration::from_millis(500);
 pub(in crate::step) struct Settling<'a> {
     scope: &'a StepScope,
     limits: WaitLimits,
-    /// When the wait began. While the page's WebAssembly is starting, each look resets this to the
+    /// When the wait began. While the app's own code is still loading, each look resets this to the
     /// current time, so that the start does not use up the wait.
     began: Instant,
     /// The work that the step has been waiting for, by its id: since when, and the step's wait for
@@ -80,7 +80,7 @@ impl<'a> Settling<'a> {
         let now = Instant::now();
         self.last_look = now;
         self.pending = pending.into_iter().map(|work| self.with_wait(work)).collect();
-        if self.is_wasm_starting() {
+        if self.is_app_starting() {
             self.began = now;
         }
         self.has_expired = now >= deadline.min(self.began + self.limits.whole_wait);
@@ -170,7 +170,7 @@ impl<'a> Settling<'a> {
         }
         let endless_work = &self.scope.test.endless_work;
         endless_work.remember_for_test(work, wait.allowance);
-        // Only a check's wait and the wait for WebAssembly to start are long enough to be worth
+        // Only a check's wait and the wait for the app to start are long enough to be worth
         // sharing with other tests, or telling the user about.
         if !self.limits.class.is_check() && !wait.is_before_step {
             return;
@@ -203,9 +203,9 @@ impl<'a> Settling<'a> {
         self.has_expired
     }
 
-    /// Whether the last look found the page's WebAssembly still starting, in a step that waits for
-    /// that before its own timeout begins.
-    pub fn is_wasm_starting(&self) -> bool {
+    /// Whether the last look found the app's scripts or WebAssembly still loading, in a step that
+    /// waits for that before its own timeout begins.
+    pub fn is_app_starting(&self) -> bool {
         self.awaited_work().any(|(_, wait)| wait.is_before_step)
     }
 

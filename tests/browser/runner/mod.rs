@@ -2,3 +2,4 @@
 
 mod attribute;
 mod fixtures;
+mod skipping;

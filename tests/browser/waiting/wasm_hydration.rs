@@ -13,6 +13,8 @@ use mendwright::prelude::*;
 use rstest::rstest;
 
 use crate::support::assert_error;
+use crate::support::parallel::in_parallel;
+use crate::support::test_runs::TestRuns;
 
 /// A WebAssembly module that calls the page's `hydrate` when it starts, and exports `next`:
 ///
@@ -54,6 +56,12 @@ async fn serve_module(
 
 /// Opens a page that loads its module with the JavaScript expression `load`.
 async fn open(page: &Page, load: &str) -> Result {
+    open_with(page, "", 0, load).await
+}
+
+/// Like `open`, for a page that starts with the markup `head`, and whose loading script arrives
+/// after `script_delay` milliseconds.
+async fn open_with(page: &Page, head: &str, script_delay: u64, load: &str) -> Result {
     let glue = format!(
         "export default async () => {{
             const imports = {{ app: {{ hydrate() {{
@@ -67,8 +75,14 @@ async fn open(page: &Page, load: &str) -> Result {
     let html = "<button id=count>0</button><input id=field><p id=echo></p>
         <script type=module>requestIdleCallback(() => import('/app.js').then(app => app.default()))</script>";
     let app = axum::Router::new()
-        .route("/", get(Html(html)))
-        .route("/app.js", get(([("content-type", "text/javascript")], glue)))
+        .route("/", get(Html(format!("{head}{html}"))))
+        .route(
+            "/app.js",
+            get(async move || {
+                tokio::time::sleep(Duration::from_millis(script_delay)).await;
+                ([("content-type", "text/javascript")], glue)
+            }),
+        )
         .fallback(serve_module);
     mendwright::serve(|listener| axum::serve(listener, app)).await?;
     page.goto("/").await
@@ -107,4 +121,64 @@ async fn a_module_that_never_loads_fails_the_step_and_is_named(page: Page) -> Re
         "after 1s",
     );
     Ok(())
+}
+
+/// These limits are far shorter than `LATE`, so that only the wait for the app's start is enough.
+const SHORT_WAITS: [(&str, &str); 2] = [("settle.timeout", "300ms"), ("heal", "off")];
+/// A delay in milliseconds that is also longer than the usual wait at the end of a test.
+const LATE: u64 = 3000;
+
+fn preload_of(url: &str) -> String {
+    format!("<link rel=preload as=fetch crossorigin href='{url}'>")
+}
+
+#[test]
+fn a_late_start_loses_no_click_and_hides_no_panic() {
+    let late_module = format!("/app.wasm?head={LATE}");
+    let cases = [
+        ("click_with_late_module", (&*late_module, 0, false)),
+        ("panic_with_late_module", (&*late_module, 0, true)),
+        ("click_with_late_script", ("/app.wasm", LATE, false)),
+        ("panic_with_late_script", ("/app.wasm", LATE, true)),
+    ];
+    in_parallel(&cases, |&(url, script_delay, does_panic)| {
+        let start = if does_panic {
+            "{ app: { hydrate() { throw Error('mismatch') } } }"
+        } else {
+            "imports"
+        };
+        let load = format!("WebAssembly.instantiateStreaming(fetch('{url}'), {start})");
+        let result = TestRuns::new().run_with(&SHORT_WAITS, async |page| {
+            open_with(&page, &preload_of(url), script_delay, &load).await?;
+            if does_panic {
+                return expect(page.locator("#count")).to_be_visible().await;
+            }
+            page.locator("#count").click().await?;
+            expect(page.locator("#count")).to_have_text("1").timeout(Duration::ZERO).await
+        });
+        match does_panic {
+            true => assert!(result.expect_err(url).contains("mismatch")),
+            false => result.unwrap_or_else(|report| panic!("{url}: {report}")),
+        }
+    });
+}
+
+#[resilient_test]
+async fn a_preloaded_module_may_be_aborted(page: Page) -> Result {
+    page.route("**/*.wasm", |route| route.abort()).await?;
+    let load = "WebAssembly.instantiateStreaming(fetch('/app.wasm'), imports)";
+    open_with(&page, &preload_of("/app.wasm"), 0, load).await?;
+    page.locator("#count").click().await?;
+    expect(page.locator("#count")).to_have_text("0").await
+}
+
+#[resilient_test(navigation_timeout = "10s")]
+async fn a_large_preloaded_module_that_is_never_used_holds_up_nothing(page: Page) -> Result {
+    let html = preload_of("/unused.wasm") + "<button onclick='this.remove()'>Go</button>";
+    let module = ([("content-type", "application/wasm")], vec![0_u8; 20_000_000]);
+    let app = axum::Router::new().route("/", get(Html(html))).route("/unused.wasm", get(module));
+    mendwright::serve(|listener| axum::serve(listener, app)).await?;
+    page.goto("/").await?;
+    page.locator("button").click().await?;
+    expect(page.locator("button")).to_be_hidden().await
 }

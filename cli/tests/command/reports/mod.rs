@@ -2,6 +2,7 @@
 
 mod page_text;
 mod privacy;
+mod projects;
 mod report;
 mod run_errors;
 mod shards;

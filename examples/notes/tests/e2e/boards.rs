@@ -1,5 +1,5 @@
-//! Tests of a board: adding, deleting and importing notes, a failed save, and live updates. The
-//! `Board` argument is a fixture, an empty board with Ada signed in.
+//! Tests of a board: adding, deleting and importing notes, a failed save, live updates and
+//! announcements. The `Board` argument is a fixture, an empty board with Ada signed in.
 
 use mendwright::prelude::*;
 use mendwright::{Browser, Files};
@@ -17,18 +17,19 @@ async fn notes_are_kept(board: Board) -> Result {
 
 #[resilient_test]
 async fn a_note_is_deleted_only_after_a_question(board: Board) -> Result {
-    board.add("Buy tea").await?;
+    board.seed(&["Buy tea", "Buy milk"]).await?;
     board
         .page
         .step("cancel", async {
             board.delete("Buy tea").await?;
             assert_eq!(board.page.wait_for_dialog().await?.message(), "Delete \"Buy tea\"?");
-            expect(board.notes()).to_have_count(1).await
+            expect(board.notes()).to_have_count(2).await?;
+            expect(&board.page).not().to_have_requested("**/notes/*").await
         })
         .await?;
     board.page.on_dialog(|dialog| dialog.accept());
     board.delete("Buy tea").await?;
-    expect(board.page.get_by_role(Role::Status)).to_have_text("0 notes").await
+    expect(board.page.get_by_role(Role::Status)).to_have_text("1 note").await
 }
 
 #[resilient_test]
@@ -59,4 +60,13 @@ async fn another_user_sees_a_new_note_at_once(board: Board, browser: Browser) ->
     let graces_board = Board::open(phone, &GRACE, &board.name).await?;
     graces_board.add("Found a moth").await?;
     expect(board.notes()).to_contain_texts(["Found a moth by grace"]).await
+}
+
+/// A real announcement would show on every test's page, so the socket's server is mocked.
+#[resilient_test]
+async fn an_announcement_is_shown(board: Board) -> Result {
+    let page = &board.page;
+    page.route_web_socket("**/api/announcement", |socket| socket.send("Back at noon")).await?;
+    page.reload().await?;
+    expect(page.get_by_role(Role::Note)).to_have_text("Back at noon").await
 }

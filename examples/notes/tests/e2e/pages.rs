@@ -23,10 +23,18 @@ impl SignInPage {
         Ok(Self { page })
     }
 
-    pub async fn submit(&self, user: &User) -> Result {
+    pub fn button(&self) -> Locator {
+        self.page.get_by_role(Role::Button).name("Sign in")
+    }
+
+    pub async fn fill_in(&self, user: &User) -> Result {
         self.page.get_by_label("Name").fill(user.name).await?;
-        self.page.get_by_label("Password").fill(Secret::new(user.password)).await?;
-        self.page.get_by_role(Role::Button).name("Sign in").click().await
+        self.page.get_by_label("Password").fill(Secret::new(user.password)).await
+    }
+
+    pub async fn submit(&self, user: &User) -> Result {
+        self.fill_in(user).await?;
+        self.button().click().await
     }
 }
 
@@ -53,6 +61,16 @@ impl Board {
         .await?;
         page.goto(format!("/boards/{name}")).await?;
         Ok(Self { page, name: name.to_owned() })
+    }
+
+    /// Adds notes through the app's API, which is faster than typing them. The page's client has the
+    /// page's cookies, so it is signed in.
+    pub async fn seed(&self, texts: &[&str]) -> Result {
+        for text in texts {
+            let url = format!("/api/boards/{}/notes", self.name);
+            expect(&self.page.request().post(url).body(*text).await?).to_be_ok().await?;
+        }
+        Ok(())
     }
 
     pub fn notes(&self) -> Locator {

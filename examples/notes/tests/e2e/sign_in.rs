@@ -18,3 +18,13 @@ async fn a_wrong_password_is_refused(sign_in: SignInPage) -> Result {
     assert_eq!(sign_in.page.context().cookies().await?, []);
     Ok(())
 }
+
+#[resilient_test]
+async fn the_form_can_be_sent_with_a_tap(sign_in: SignInPage) -> Result {
+    if mendwright::project().as_deref() != Some("phone") {
+        mendwright::skip!("only the phone has a touch screen");
+    }
+    sign_in.fill_in(&ADA).await?;
+    sign_in.button().tap().await?;
+    expect(&sign_in.page).to_have_url("/boards/home").await
+}

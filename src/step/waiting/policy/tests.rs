@@ -31,6 +31,7 @@ const DOCUMENTED: &[(&str, &[WorkKind], &[Cause])] = &[
     ("The first tick", &[FirstTick], &[Page]),
     ("A poll", &[Poll, Feed], &[Page]),
     ("[WebAssembly]", &[Wasm], ALL_CAUSES),
+    ("Scripts from the page's own origin", &[StartupScript], &[Page]),
     ("Files that are fetched beside", &[StartupFile], &[Page]),
     ("Other requests beside WebAssembly", &[StartupRequest], &[Page]),
     ("A sign that the page is busy", &[BusyIndicator], ALL_CAUSES),
