@@ -4,21 +4,10 @@
 use super::values::{Value, closest_spelling};
 use super::{Settings, SettingsError};
 
-/// The key of the table that holds the projects.
-pub(super) const PROJECTS: &str = "projects";
-
 /// `cargo mendwright test` runs the projects of a whole workspace in turn, and a package may lack
 /// some of them. It sets this variable to `first` or `later` to say that such a package's tests are
 /// to be left out, and that those of a package with no projects are to run in the first turn only.
 pub const PROJECT_TURN_VARIABLE: &str = "_MENDWRIGHT_PROJECT_TURN";
-
-/// The keys that a project cannot set, since they concern all projects or the run as a whole.
-pub(super) const KEYS_OUTSIDE_PROJECTS: [&str; 7] =
-    ["inherit", "project", PROJECTS, "output_dir", "memory_dir", "run_id", "keep_runs"];
-
-/// The keys whose values are meant for one app, and must not reach another.
-pub(super) const KEYS_OF_AN_APP: [&str; 5] =
-    ["base_url", "web_server", "http_credentials", "extra_http_headers", "storage_state"];
 
 const LONGEST_NAME: usize = 40;
 

@@ -232,7 +232,8 @@ mod tests {
         let modules =
             [COMMON_HOOK_MODULES, PAGE_HOOK_MODULES, WORKER_HOOK_MODULES, ISOLATED_WORLD_MODULES];
         let mut used: Vec<&str> = modules.concat().iter().map(|module| module.source).collect();
-        used.extend([CLOCK_SCRIPT, EXPOSE_SCRIPT]);
+        used.extend([CLOCK_SCRIPT, EXPOSE_SCRIPT, WEB_SOCKET_SCRIPT, ADD_TAG_SCRIPT]);
+        used.extend([READ_STORAGE_SCRIPT, WRITE_STORAGE_SCRIPT]);
 
         let mut files = files_under(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src/injected/js"));
         files.retain(|path| path.extension().is_some_and(|extension| extension == "js"));

@@ -6,7 +6,7 @@
 use std::fmt;
 use std::panic::resume_unwind;
 
-use super::arguments::TestTry;
+use super::fixtures::arguments::TestTry;
 use super::one_try::{BodyFuture, FinishedTry};
 use super::retries::run_with_retries;
 use super::setup::TestDefinition;

@@ -6,7 +6,6 @@
 //! servers in the test's own process, and the shared sign-in. `doctor` has the checks of
 //! `cargo mendwright doctor`.
 
-mod arguments;
 mod current_test;
 #[cfg(feature = "command")]
 mod doctor;
@@ -21,23 +20,22 @@ mod retries;
 mod return_value;
 mod serve;
 mod setup;
-mod shared;
 mod sign_in;
 mod skip;
 mod snapshots;
 mod task_panics;
 mod verdict;
 
-pub use arguments::{CloneForTry, MoveIntoTry, RstestArgument, TestTry};
 pub use current_test::{engine, project};
 #[cfg(feature = "command")]
 pub use doctor::Doctor;
+pub use fixtures::arguments::{CloneForTry, MoveIntoTry, RstestArgument, TestTry};
+pub use fixtures::shared::Shared;
 pub use fixtures::{Fixture, Fixtures};
 pub use harness::{TestFailureReport, run, run_expecting_panic};
 pub use headful_flag::take_headful_flag;
 pub use return_value::IntoTestResult;
 pub use serve::{ServeFolder, Server, serve, serve_folder, web_server};
 pub use setup::TestDefinition;
-pub use shared::Shared;
 pub use sign_in::SIGN_IN_CRATE;
 pub use skip::skip_test;

@@ -15,7 +15,7 @@ use futures_util::FutureExt;
 use futures_util::future::{Either, join, select};
 use tokio::time::{Instant, sleep_until, timeout};
 
-use super::arguments::{TestTry, TryProgress};
+use super::fixtures::arguments::{TestTry, TryProgress};
 use super::fixtures::{Fixtures, Teardown};
 use super::setup::TestSetup;
 use super::skip;

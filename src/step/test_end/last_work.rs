@@ -20,6 +20,10 @@ use crate::sync::join_all;
 /// The wait needs a limit, since a route's handler may hold its request for ever to show a loading
 /// state.
 const LONGEST_WAIT: Duration = Duration::from_secs(2);
+/// The browser does not report when a module that `import()` has loaded is run, which can be some
+/// tens of milliseconds after it has arrived. So a test that ends while its app is starting watches
+/// the page for this long after the last file has arrived.
+const WATCH_AFTER_START: Duration = Duration::from_millis(300);
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
 /// Waits until the test's pages have done the work that could fail, and none of the test's handlers
@@ -45,6 +49,7 @@ fn delays_start_of_app(scope: &StepScope, work: &Work) -> bool {
 async fn await_work_of_context(scope: &StepScope) {
     let mut deadline = Instant::now() + LONGEST_WAIT;
     let latest_deadline = deadline + scope.settings().navigation_timeout;
+    let mut watched_until = Instant::now();
     let mut settling = Settling::new(scope, WaitClass::Action, scope.settings().timeout);
     let handlers = &scope.test.background_handlers;
     let has_handlers = handlers.has_any_registered();
@@ -56,13 +61,17 @@ async fn await_work_of_context(scope: &StepScope) {
         let pending = pending.unwrap_or_default();
         if pending.iter().any(|work| delays_start_of_app(scope, work)) {
             deadline = latest_deadline.min(Instant::now() + LONGEST_WAIT);
+            watched_until = Instant::now() + WATCH_AFTER_START;
         }
         // Any work could end in a call to a handler, so a test with handlers waits for all of it.
         let is_busy = match has_handlers {
             true => !pending.is_empty() || handlers.is_any_running(),
             false => pending.iter().any(policy::may_end_in_error),
         };
-        if !is_busy && !is_checking_preflight(scope.driver.context()) {
+        if !is_busy
+            && Instant::now() >= watched_until
+            && !is_checking_preflight(scope.driver.context())
+        {
             return;
         }
         sleep(POLL_INTERVAL).await;

@@ -1,15 +1,18 @@
 //! Finds the `mendwright.toml` files that apply to a package, and applies them to its settings.
 //! Errors name the file and the line.
 
+mod project_tables;
+
 use std::path::{Path, PathBuf};
 
 use toml::de::{DeTable, DeValue};
 
-use super::projects::{KEYS_OF_AN_APP, KEYS_OUTSIDE_PROJECTS, PROJECTS};
 use super::values::Value;
-use super::{Settings, SettingsError, WebServer, keys, projects};
+use super::{Settings, SettingsError, WebServer, keys};
 use crate::sorting;
 use crate::text_file;
+
+pub(super) use project_tables::apply_project;
 
 const FILE_NAME: &str = "mendwright.toml";
 
@@ -55,73 +58,9 @@ fn is_workspace_root(folder: &Path) -> bool {
 pub(super) fn apply(settings: &mut Settings, path: &Path) -> Result<(), SettingsError> {
     let file = SettingsFile::read(path)?;
     let mut table = file.parse()?;
-    let projects = table.remove(PROJECTS);
+    let projects = table.remove(project_tables::PROJECTS);
     apply_layer(settings, &file, &table)?;
-    let Some(projects) = projects else { return Ok(()) };
-    let not_a_table = |offset| {
-        file.error_at(offset, "write each project as a table, such as [projects.mobile]".to_owned())
-    };
-    let projects =
-        projects.get_ref().as_table().ok_or_else(|| not_a_table(projects.span().start))?;
-    let mut projects = Vec::from_iter(projects);
-    sorting::sort_by_key(&mut projects, |(name, _)| name.span().start);
-    for (name, project) in projects {
-        let offset = name.span().start;
-        let project = project.get_ref().as_table().ok_or_else(|| not_a_table(offset))?;
-        let name = projects::parse_name(&Value::Text(name.get_ref().to_string()))
-            .map_err(|problem| file.error_at(offset, problem))?;
-        // Every project is tried on a copy, so that a mistake shows whichever project is chosen.
-        apply_project_table(&mut settings.clone(), &file, project.clone())?;
-        if !settings.project_names.contains(&name) {
-            settings.project_names.push(name);
-        }
-    }
-    Ok(())
-}
-
-/// Applies the table `[projects.NAME]` of each of the files at `paths` that has one.
-pub(super) fn apply_project(
-    settings: &mut Settings,
-    paths: &[PathBuf],
-    name: &str,
-) -> Result<(), SettingsError> {
-    let files = paths.iter().map(|path| SettingsFile::read(path)).collect::<Result<Vec<_>, _>>()?;
-    let tables = files.iter().map(SettingsFile::parse).collect::<Result<Vec<_>, _>>()?;
-    for (index, (file, table)) in files.iter().zip(&tables).enumerate() {
-        let project =
-            table.get(PROJECTS).and_then(|all| all.get_ref().get(name)?.get_ref().as_table());
-        let Some(mut project) = project.cloned() else { continue };
-        // If a file further down names an app, what this file says of its own app does not apply.
-        if tables[index + 1..].iter().any(names_an_app) {
-            for key in KEYS_OF_AN_APP {
-                project.remove(key);
-            }
-        }
-        apply_project_table(settings, file, project)?;
-    }
-    Ok(())
-}
-
-fn apply_project_table(
-    settings: &mut Settings,
-    file: &SettingsFile<'_>,
-    mut project: DeTable<'_>,
-) -> Result<(), SettingsError> {
-    if let Some(key) = project.keys().find(|key| KEYS_OUTSIDE_PROJECTS.contains(&&**key.get_ref()))
-    {
-        let problem =
-            format!("a project cannot set `{key}`; move it above the first [table] header");
-        return Err(file.error_at(key.span().start, problem));
-    }
-    // Without a command, as in `web_server.enabled = false`, the project changes the servers that
-    // the settings have already.
-    let server = project.get("web_server").and_then(|server| server.get_ref().as_table());
-    if let Some(changes) = server.filter(|server| !server.contains_key("command")).cloned() {
-        project.remove("web_server");
-        file.apply_table(settings, &changes, "web_server.")?;
-        settings.web_servers.retain(|server| !server.command.is_empty());
-    }
-    apply_layer(settings, file, &project)
+    projects.map_or(Ok(()), |projects| project_tables::check_and_list(settings, &file, &projects))
 }
 
 fn has_key(table: &DeTable<'_>, key: &str) -> bool {
