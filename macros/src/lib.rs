@@ -20,7 +20,7 @@ use proc_macro::TokenStream;
 /// | `timeout`, `navigation_timeout`, `test_timeout` | `"10s"`, `"500ms"` |
 /// | `heal` | `"on"`, `"strict"`, `"off"`, `true` or `false` |
 /// | `retries` | `2`; a pass on a later try is reported as flaky |
-/// | `serial` | `"database"` or `["database", "mail"]`; the tests of a group run one at a time |
+/// | `serial` | `"database"` or `["database", "mail"]`; the tests of a group run one at a time, in any order |
 /// | `trace` | `"always"`, `"on-trouble"` or `"never"` |
 /// | `engine` | `"firefox"` or `"chromium"` |
 /// | `isolation` | `"process"`, for a browser of its own |

@@ -42,7 +42,8 @@ fn summary(test: &TestEntry<'_>) -> Value {
     let words = words.chain(&test.heals).map(String::as_str).chain(message);
     json!({
         "package": test.package,
-        "name": test.title(),
+        "name": test.name,
+        "project": test.project,
         "status": test.status,
         "skipped": test.skipped,
         "duration": test.duration,

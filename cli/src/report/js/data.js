@@ -20,12 +20,13 @@
  * A test, as the list of tests shows it.
  * @typedef {object} Summary
  * @property {string} package
- * @property {string} name The test's path, followed by its project if it ran in one.
+ * @property {string} name
+ * @property {string | null} project The project that the test ran in, if any.
  * @property {Status} status
  * @property {string | null} skipped The reason why the test was skipped, if it was.
  * @property {number} duration
  * @property {string | null} note The first line of the failure, the skip or the first heal.
- * @property {string} words The text that the search matches, besides the package and the name.
+ * @property {string} words The text that the search matches, besides the names above.
  */
 
 /**

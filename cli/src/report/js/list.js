@@ -11,11 +11,11 @@ const entries = run.tests.map((test, index) => {
     'a',
     statusIcon(test.status),
     make('span', test.name),
-    make('span.quiet.number', duration(test.duration)),
+    make('span.quiet.number', test.project && `${test.project} · `, duration(test.duration)),
     test.note && make('p.quiet', test.note),
   );
   withAttributes(link, { href: `#test-${index}`, tabindex: '-1', title: test.name });
-  const words = `${test.package}\n${test.name}\n${test.words}`.toLowerCase();
+  const words = `${test.package}\n${test.name}\n${test.project ?? ''}\n${test.words}`.toLowerCase();
   return { index, status: test.status, words, link, item: make('li', link) };
 });
 /** The entries that pass the filter and the search. */

@@ -99,11 +99,12 @@ export function showTest(index) {
     make('div.heading', make('h2', test.name), make(`span.badge.${test.status}`, test.status)),
     factsLine(
       test.package,
+      test.project && `project ${test.project}`,
       duration(test.duration),
       counted(last.steps.length, 'step'),
       last.browser,
     ),
-    test.skipped === null ? '' : make('p.notice', `Skipped: ${test.skipped}`),
+    test.skipped === null ? '' : section('Why it was skipped', make('p.notice', test.skipped)),
     tries.length > 1 ? make('div.tries', buttons) : '',
     view,
   );
