@@ -43,10 +43,17 @@ pub(super) struct Registry {
     pub contexts: Mutex<Vec<Weak<BidiContext>>>,
     /// The frames of all open pages, the main frames included.
     pub frames: Mutex<HashMap<String, Frame>>,
-    /// The page of each running worker, by the id of its realm. `None` for a shared worker or a
+    /// The owner of each running worker, by the id of its realm. `None` for a shared worker or a
     /// service worker.
-    pub workers: Mutex<HashMap<String, Option<Arc<BidiPage>>>>,
+    pub workers: Mutex<HashMap<String, Option<WorkerOwner>>>,
     pub closing: ClosingContexts,
+}
+
+/// The frame whose document has started a dedicated worker.
+#[derive(Clone)]
+pub(super) struct WorkerOwner {
+    pub page: Arc<BidiPage>,
+    pub frame: String,
 }
 
 pub(super) struct BidiContext {

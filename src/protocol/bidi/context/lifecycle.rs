@@ -233,7 +233,7 @@ impl Context for BidiContext {
         lock(&registry.contexts).retain(|context| !is_this(context));
         lock(&registry.frames).retain(|_, frame| !is_this(&frame.page.context));
         lock(&registry.workers)
-            .retain(|_, page| page.as_ref().is_none_or(|page| !is_this(&page.context)));
+            .retain(|_, owner| owner.as_ref().is_none_or(|owner| !is_this(&owner.page.context)));
 
         let cleanups = lock(&self.cleanups).take().unwrap_or_default();
         registry.closing.close(&registry.connection, &self.id, cleanups);

@@ -156,9 +156,10 @@ pub(super) fn note_navigation_without_document(
     }
 }
 
-/// Forgets the frames within the document that the frame with this id has shown so far.
+/// Forgets the frames and the workers of the document that the frame with this id has shown so far.
 fn forget_document(page: &BidiPage, id: &str) {
     console::report_unlogged_exceptions(page, id);
+    realms::end_workers_of(page, id);
     let mut children = Vec::new();
     for (child, frame) in &*lock(&page.registry.frames) {
         children.extend((frame.parent.as_deref() == Some(id)).then(|| child.clone()));

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::protocol::bidi::connection::Outcome;
 use crate::protocol::bidi::realm::WorkerRealm;
-use crate::protocol::bidi::state::{BidiPage, Registry};
+use crate::protocol::bidi::state::{BidiPage, Registry, WorkerOwner};
 use crate::protocol::interface::json::text_at;
 use crate::protocol::interface::{Event, RealmKind};
 use crate::sync::lock;
@@ -83,12 +83,13 @@ pub(super) fn on_realm_created(registry: &Registry, params: &Value) {
         }
     }
     let id = text_at(params, "/realm");
-    let owner = params["owners"][0].as_str().unwrap_or_default();
-    let frames = lock(&registry.frames);
-    let page = frames.values().find(|it| it.realm(owner).is_some()).map(|it| Arc::clone(&it.page));
-    drop(frames);
-    lock(&registry.workers).insert(id.clone(), page.clone());
-    emit_for_worker(registry, page, &|| {
+    let owner_realm = params["owners"][0].as_str().unwrap_or_default();
+    let owner = lock(&registry.frames)
+        .iter()
+        .find(|(_, frame)| frame.realm(owner_realm).is_some())
+        .map(|(id, frame)| WorkerOwner { page: Arc::clone(&frame.page), frame: id.clone() });
+    lock(&registry.workers).insert(id.clone(), owner.clone());
+    emit_for_worker(registry, owner, &|| {
         Event::RealmCreated(
             Arc::new(WorkerRealm(id.clone())),
             RealmKind::Worker { url: text_at(params, "/origin") },
@@ -99,8 +100,8 @@ pub(super) fn on_realm_created(registry: &Registry, params: &Value) {
 pub(super) fn on_realm_destroyed(registry: &Registry, params: &Value) {
     let id = text_at(params, "/realm");
     let worker = lock(&registry.workers).remove(&id);
-    if let Some(page) = worker {
-        return emit_for_worker(registry, page, &|| Event::RealmDestroyed(id.clone()));
+    if let Some(owner) = worker {
+        return emit_for_worker(registry, owner, &|| Event::RealmDestroyed(id.clone()));
     }
     let mut page = None;
     for frame in lock(&registry.frames).values_mut() {
@@ -115,9 +116,20 @@ pub(super) fn on_realm_destroyed(registry: &Registry, params: &Value) {
     }
 }
 
-fn emit_for_worker(registry: &Registry, page: Option<Arc<BidiPage>>, event: &dyn Fn() -> Event) {
-    match page {
-        Some(page) => page.emit(event()),
+/// Reports the end of the workers of a frame whose document has gone. Firefox itself may not.
+pub(super) fn end_workers_of(page: &BidiPage, frame: &str) {
+    let is_of_frame = |_: &String, owner: &mut Option<WorkerOwner>| {
+        owner.as_ref().is_some_and(|owner| owner.frame == frame)
+    };
+    let ended = Vec::from_iter(lock(&page.registry.workers).extract_if(is_of_frame));
+    for (id, _) in ended {
+        page.emit(Event::RealmDestroyed(id));
+    }
+}
+
+fn emit_for_worker(registry: &Registry, owner: Option<WorkerOwner>, event: &dyn Fn() -> Event) {
+    match owner {
+        Some(owner) => owner.page.emit(event()),
         None => registry.open_contexts().iter().for_each(|context| context.emit(None, event())),
     }
 }
