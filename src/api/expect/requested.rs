@@ -47,8 +47,8 @@ macro_rules! to_have_requested {
     ($($subject:ty),*) => {$(
         impl Expect<$subject> {
             /// A request for `url` has been sent since the page or the context was opened, or since
-            /// `clear_requests`. It counts whatever became of it. A page's requests include those of
-            /// its frames and workers, and not those of its popups.
+            /// `clear_requests`. It counts whatever became of it. A page's requests include those
+            /// of its frames and workers, and not those of its popups.
             ///
             /// With `.not()`, this is a check of absence, which first waits for everything that
             /// could still send the request. A glob then also covers its URLs with any query, so
@@ -64,7 +64,8 @@ macro_rules! to_have_requested {
             #[track_caller]
             pub fn to_have_requested(self, url: impl Into<UrlPattern>) -> RequestAssertion {
                 let name = self.step_name("to_have_requested");
-                RequestAssertion::new(&self.subject.scope, &name, url.into(), self.is_negated, self.is_soft)
+                let scope = &self.subject.scope;
+                RequestAssertion::new(scope, &name, url.into(), self.is_negated, self.is_soft)
             }
         }
     )*};
@@ -149,11 +150,20 @@ fn find_mistake(url: &UrlPattern, wanted: &WantedRequests, is_negated: bool) -> 
         "a WebSocket is no request; use `web_sockets()`".to_owned()
     } else if glob.contains('#') {
         "the URL of a request has no `#` part".to_owned()
+    } else if starts_with_one_segment(glob) {
+        let rest = glob.strip_prefix("*/").unwrap_or(glob);
+        format!("{glob:?} matches no URL, since `*` stops at a `/`; did you mean \"**/{rest}\"?")
     } else if http::Method::from_bytes(method.as_bytes()).is_err() {
         format!("{method:?} is not a method")
     } else {
         return None;
     })
+}
+
+/// Whether a glob starts with a single `*`, and has nothing to match the `//` before a URL's host.
+fn starts_with_one_segment(glob: &str) -> bool {
+    let (first, rest) = glob.split_once('/').unwrap_or((glob, ""));
+    first.starts_with('*') && !first.contains("**") && !rest.starts_with(['/', '*'])
 }
 
 impl WantedRequests {
@@ -180,7 +190,8 @@ impl IntoFuture for RequestAssertion {
 }
 
 struct RequestCheck {
-    /// Gives the step's scope. The check may be stored in that scope, and so must not keep it alive.
+    /// Gives the step's scope. The check may be stored in that scope, and so must not keep it
+    /// alive.
     scope: Box<dyn Fn() -> Option<Arc<StepScope>> + Send + Sync>,
     matcher: UrlMatcher,
     /// Whether a URL also counts if it matches without its query.
