@@ -238,13 +238,14 @@ impl Context {
         })
     }
 
-    /// Presents a client certificate to one https origin, for the pages and for [`request`](Self::request).
-    /// The certificate and its key are PEM files, whose paths are relative to the package's folder.
-    /// This needs the feature `rustls` or `native-tls`.
+    /// Presents a client certificate to one https origin, for the pages and for
+    /// [`request`](Self::request). The certificate and its key are PEM files, whose paths are
+    /// relative to the package's folder. This needs the feature `rustls` or `native-tls`.
     ///
     /// The test's process then sends the pages' requests to that origin in the browser's place, and
-    /// passes each response on once it is complete. So an endless response does not work, and nor do
-    /// WebSockets, `route.fetch()` and uploads of files from disk.
+    /// passes each response on once it is complete. So an endless response does not work, and nor
+    /// do WebSockets, `route.fetch()`, `http_credentials`, throttling and uploads of files from
+    /// disk.
     #[cfg(feature = "request")]
     #[track_caller]
     pub fn add_client_certificate(
@@ -259,7 +260,10 @@ impl Context {
             crate::text_file::read(&path)
                 .map_err(|error| format!("{} cannot be read: {error}", path.display()))
         };
-        let origin = crate::config::parse_origin(origin.as_ref());
+        let origin = crate::config::parse_origin(origin.as_ref()).and_then(|origin| {
+            driver::http::check_certificate_origin(&origin, self.scope.allowed_hosts().as_deref())?;
+            Ok(origin)
+        });
         match origin
             .and_then(|origin| Ok((origin, read(certificate.as_ref())?, read(key.as_ref())?)))
         {

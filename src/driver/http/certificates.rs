@@ -1,5 +1,5 @@
-//! Client certificates. No protocol can give a browser one. So the requests to a server that wants a
-//! certificate are paused, and the test's process sends them in the browser's place.
+//! Client certificates. No protocol can give a browser one. So the requests to a server that wants
+//! a certificate are paused, and the test's process sends them in the browser's place.
 
 use std::sync::Arc;
 
@@ -7,13 +7,29 @@ use reqwest::Client;
 use url::Url;
 
 use super::connection::{self, ClientSetup};
+use crate::config::is_host_listed;
 use crate::driver::{
-    Attempt, BrowserContext, Obstacle, PausedRequest, RouteRule, Scope, UrlMatcher,
+    AbortReason, Attempt, BrowserContext, Obstacle, PausedRequest, RouteRule, Scope, UrlMatcher,
 };
 
-/// The headers of a browser's request that the client sets by itself, or that ask for something that
-/// it cannot do.
+/// The headers of a browser's request that the client sets by itself, or that ask for something
+/// that it cannot do.
 const DROPPED_HEADERS: [&str; 4] = ["accept-encoding", "connection", "content-length", "host"];
+
+/// Fails if `origin` cannot be given a certificate. The browser enforces `allowed_hosts` only for
+/// the requests that it sends itself, so that setting is checked here.
+pub(crate) fn check_certificate_origin(
+    origin: &Url,
+    allowed_hosts: Option<&[String]>,
+) -> Result<(), String> {
+    if origin.scheme() != "https" {
+        return Err(format!("a client certificate needs an https origin, and {origin} is none"));
+    }
+    if allowed_hosts.is_some_and(|hosts| !is_host_listed(hosts, origin.as_str())) {
+        return Err(format!("{origin} is not on a host that `allowed_hosts` lists"));
+    }
+    Ok(())
+}
 
 /// Has the context's pages, and the test's own requests, present a certificate to `origin`. The
 /// certificate and its key are the contents of PEM files.
@@ -28,7 +44,12 @@ pub(crate) async fn add_client_certificate(
     let origin = origin.origin().ascii_serialization();
     context.overrides().clients_by_origin.insert(origin.clone(), client.clone());
     let (runtime, record) = (context.runtime().clone(), Arc::clone(context.record()));
+    // The context owns the route, so the route must not keep the context alive.
+    let owner = Arc::downgrade(context);
     let handler = Box::new(move |request: PausedRequest| {
+        if owner.upgrade().is_none_or(|context| context.overrides().network.is_offline) {
+            return drop(request.abort(AbortReason::Failed));
+        }
         let (client, record) = (client.clone(), Arc::clone(&record));
         runtime.spawn(async move {
             let url = request.sent.url.clone();

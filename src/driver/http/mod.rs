@@ -6,5 +6,5 @@ mod connection;
 mod cookies;
 mod send;
 
-pub(crate) use certificates::add_client_certificate;
+pub(crate) use certificates::{add_client_certificate, check_certificate_origin};
 pub(crate) use send::{OwnRequest, send};
