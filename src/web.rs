@@ -1,5 +1,5 @@
-//! Helpers for URLs, and for the HTTP clients: those for AI providers, for remote browsers and for a
-//! test's own requests.
+//! Helpers for URLs, and for the HTTP clients: those for AI providers, for remote browsers and for
+//! a test's own requests.
 
 #[cfg(any(feature = "providers", feature = "remote"))]
 use serde_json::Value;

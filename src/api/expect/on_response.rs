@@ -5,6 +5,7 @@ use crate::api::step::builder::StepBuilder;
 use crate::api::{Expect, Response, Step};
 use crate::assertions::wording::clip;
 use crate::driver::{Attempt, Obstacle};
+use crate::error::ErrorKind;
 use crate::operation::StepKind;
 use crate::session::evidence;
 
@@ -27,8 +28,6 @@ impl Expect<Response> {
                 .waiting_for_outcome();
         let not = if self.is_negated { "not " } else { "" };
         builder.plan.expected = Some(format!("{not}a status from 200 to 299"));
-        // A status never changes, so waiting cannot help.
-        builder.plan.options.timeout = Some(std::time::Duration::ZERO);
         let step = builder
             .step_with((self.subject, self.is_negated), |_, (response, is_negated)| {
                 Box::pin(check_status(response, *is_negated))
@@ -37,6 +36,7 @@ impl Expect<Response> {
     }
 }
 
+/// A status never changes, so a wrong one fails at once.
 async fn check_status(response: &Response, is_negated: bool) -> Attempt<()> {
     if response.ok() != is_negated {
         return Ok(());
@@ -47,5 +47,6 @@ async fn check_status(response: &Response, is_negated: bool) -> Attempt<()> {
     evidence::learn_credentials(&scope.test).await;
     let body = scope.record().redactor.mask_secrets(String::from_utf8_lossy(&body).trim());
     let body = if body.is_empty() { String::new() } else { format!(": {}", clip(&body)) };
-    Err(Obstacle::Mismatch(format!("{}{body}", response.summary())))
+    let answer = format!("the server answered {}{body}", response.summary());
+    Err(Obstacle::Fatal(ErrorKind::Assertion, answer))
 }

@@ -44,8 +44,8 @@ pub struct Request {
 #[derive(Clone)]
 pub(crate) enum RequestSource {
     Reported(Arc<NetworkRequest>),
-    /// The request was paused for a handler of `page.route(…)`. Holds the id under which the browser
-    /// reports it, which may happen only later.
+    /// The request was paused for a handler of `page.route(…)`. Holds the id under which the
+    /// browser reports it, which may happen only later.
     Paused(String),
 }
 
@@ -68,8 +68,12 @@ fn first_header<'a>(headers: &'a Headers, name: &str) -> Option<&'a str> {
 }
 
 fn parse_json<T: DeserializeOwned>(body: &[u8]) -> Result<T, String> {
-    serde_json::from_slice(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body))
-        .map_err(|error| format!("the body is no {} in JSON: {error}", std::any::type_name::<T>()))
+    serde_json::from_slice(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body)).map_err(
+        |error| match error.is_data() {
+            true => format!("the body's JSON does not fit {}: {error}", std::any::type_name::<T>()),
+            false => format!("the body is not JSON: {error}"),
+        },
+    )
 }
 
 impl Request {
@@ -119,8 +123,8 @@ impl Request {
         self.sent.resource_type == "document"
     }
 
-    /// Returns the browser's name for the error, such as `net::ERR_CONNECTION_REFUSED`, if the request
-    /// has failed. A status such as 404 is no failure.
+    /// Returns the browser's name for the error, such as `net::ERR_CONNECTION_REFUSED`, if the
+    /// request has failed. A status such as 404 is no failure.
     pub fn failure(&self) -> Option<String> {
         Some(self.exchange()?.failure()?.name.clone())
     }
@@ -162,8 +166,8 @@ impl Request {
         })
     }
 
-    /// Gives the frame that has sent the request. Fails for a worker's request, and if the frame has
-    /// gone.
+    /// Gives the frame that has sent the request. Fails for a worker's request, and if the frame
+    /// has gone.
     #[track_caller]
     pub fn frame(&self) -> Step<Frame> {
         let id = self.exchange().map(|exchange| exchange.frame.clone()).unwrap_or_default();

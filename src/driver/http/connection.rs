@@ -16,13 +16,19 @@ const LARGEST_BODY: usize = 256 << 20;
 pub(super) const NEEDS_TLS: &str =
     "needs Mendwright's `rustls` or `native-tls` feature; add one in Cargo.toml";
 
+/// Returns the proxy of the settings, unless `proxy_bypass` lists the host of `url`.
+pub(super) fn proxy_for<'a>(url: &Url, profile: &'a ContextSettings) -> Option<&'a Proxy> {
+    profile.proxy.as_ref().filter(|_| !is_host_listed(&profile.proxy_bypass, url.as_str()))
+}
+
 /// What a client's set-up depends on.
 #[derive(PartialEq)]
 pub(super) struct ClientSetup {
     /// The scheme, host and port of the server.
     origin: Url,
     proxy: Option<Proxy>,
-    bypasses_proxy: bool,
+    /// Whether the environment may name a proxy, which is so if the settings name none.
+    may_use_system_proxy: bool,
     accepts_any_certificate: bool,
 }
 
@@ -34,8 +40,8 @@ impl ClientSetup {
         Ok(Self {
             origin: Url::parse(&url.origin().ascii_serialization())
                 .map_err(|_| "only http and https addresses can be requested".to_owned())?,
-            proxy: profile.proxy.clone(),
-            bypasses_proxy: is_host_listed(&profile.proxy_bypass, url.as_str()),
+            proxy: proxy_for(url, profile).cloned(),
+            may_use_system_proxy: profile.proxy.is_none(),
             accepts_any_certificate: profile.ignore_https_errors,
         })
     }
@@ -52,11 +58,10 @@ impl ClientSetup {
         {
             builder = builder.tls_danger_accept_invalid_certs(self.accepts_any_certificate);
         }
-        let Some(proxy) = &self.proxy else { return Ok(builder) };
-        builder = builder.no_proxy();
-        if self.bypasses_proxy {
-            return Ok(builder);
+        if !self.may_use_system_proxy {
+            builder = builder.no_proxy();
         }
+        let Some(proxy) = &self.proxy else { return Ok(builder) };
         // With `socks5h`, the proxy looks up the host's name, as it does for the browser.
         let address = proxy.url().replace("socks5:", "socks5h:");
         let mut through = reqwest::Proxy::all(address).map_err(web::root_cause)?;

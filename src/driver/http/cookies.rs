@@ -1,5 +1,5 @@
-//! Chooses the browser's cookies for a request, and reads the cookies that a response sets. The rules
-//! are those of RFC 6265 for a request that the user has typed into the address bar.
+//! Chooses the browser's cookies for a request, and reads the cookies that a response sets. The
+//! rules are those of RFC 6265 for a request that the user has typed into the address bar.
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -57,8 +57,10 @@ pub(super) fn header_for(url: &Url, mut cookies: Vec<CookieData>) -> Option<Stri
 /// Reads one `set-cookie` header of a response from `url`. Returns `None` for a cookie that a
 /// browser would not take from there.
 pub(super) fn parse(header: &str, url: &Url) -> Option<CookieData> {
-    let mut pairs = header.split(';').map(|pair| pair.split_once('=').unwrap_or((pair, "")));
-    let (name, value) = pairs.next()?;
+    let mut parts = header.split(';');
+    // A cookie without a `=` has a value and no name, while an attribute without one has no value.
+    let (name, value) = parts.next().map(|pair| pair.split_once('=').unwrap_or(("", pair)))?;
+    let pairs = parts.map(|pair| pair.split_once('=').unwrap_or((pair, "")));
     let folder = url.path().rsplit_once('/').map(|(folder, _)| folder).filter(|it| !it.is_empty());
     let mut cookie = CookieData {
         name: name.trim().to_owned(),
@@ -72,13 +74,14 @@ pub(super) fn parse(header: &str, url: &Url) -> Option<CookieData> {
         partition_key: None,
         has_cross_site_ancestor: None,
     };
-    let mut max_age = None;
+    let (mut max_age, mut has_domain) = (None, false);
     for (attribute, value) in pairs {
         let value = value.trim();
         match attribute.trim().to_ascii_lowercase().as_str() {
             "domain" if !value.is_empty() => {
                 let domain = format!(".{}", value.trim_start_matches('.').to_ascii_lowercase());
                 covers_host(&domain, url).then_some(())?;
+                has_domain = true;
                 // An IP address, and a name such as `localhost`, have no subdomains.
                 if url.domain().is_some_and(|host| host.contains('.')) {
                     cookie.domain = domain;
@@ -100,7 +103,17 @@ pub(super) fn parse(header: &str, url: &Url) -> Option<CookieData> {
     let expires = max_age.map(|seconds| now() + seconds as f64).or(cookie.expires);
     cookie.expires =
         expires.map(|at| if at > now() { at.min(now() + LONGEST_LIFE) } else { LONG_AGO });
-    (!cookie.secure || is_secure(url)).then_some(cookie)
+    is_valid(&cookie, url, has_domain).then_some(cookie)
+}
+
+/// Whether a cookie has the attributes that its name and its `SameSite` call for. Firefox checks
+/// that for the cookies of its own responses, but not for those that it is handed.
+fn is_valid(cookie: &CookieData, url: &Url, has_domain: bool) -> bool {
+    let name = cookie.name.to_ascii_lowercase();
+    let is_for_host = name.starts_with("__host-");
+    let needs_secure = is_for_host || name.starts_with("__secure-") || cookie.same_site == "None";
+    let is_secure_enough = if cookie.secure { is_secure(url) } else { !needs_secure };
+    is_secure_enough && (!is_for_host || (cookie.path == "/" && !has_domain))
 }
 
 /// Reads a cookie's date as seconds since 1970. Servers write such dates in many ways, so the parts
@@ -154,6 +167,10 @@ mod tests {
                 "http://a.test/",
                 false,
             ),
+            ("https://a.test/", "__Host-n=1; Secure", "https://a.test/", true),
+            ("https://a.test/", "__Host-n=1; Secure; Domain=a.test", "https://a.test/", false),
+            ("https://a.test/", "__Secure-n=1", "https://a.test/", false),
+            ("https://a.test/", "n=1; SameSite=None", "https://a.test/", false),
             ("http://a.test/", "n=1; Expires=never", "http://a.test/", true),
         ] {
             assert_eq!(is_sent(set_at, header, sent_to), expected, "{header} for {sent_to}");

@@ -19,8 +19,8 @@ use crate::protocol::{
     RequestFailure, RequestStart, ResponseHead, ready,
 };
 
-/// The headers that the test has set on a request, and that follow a redirect to another origin. Any
-/// other header may hold a credential.
+/// The headers that the test has set on a request, and that follow a redirect to another origin.
+/// Any other header may hold a credential.
 const HEADERS_FOR_ANY_ORIGIN: [&str; 4] =
     ["accept", "accept-language", "content-type", "user-agent"];
 
@@ -32,8 +32,8 @@ pub(crate) struct OwnRequest {
     pub allowed_hosts: Option<Vec<String>>,
 }
 
-/// Sends the request with the extra headers of `scope`. Returns the last request that it has led to,
-/// which has its response, and that response's body.
+/// Sends the request with the extra headers of `scope`. Returns the last request that it has led
+/// to, which has its response, and that response's body.
 pub(crate) async fn send(
     scope: Scope,
     request: OwnRequest,
@@ -54,7 +54,8 @@ pub(crate) async fn send(
             _ => return Ok((hop, body)),
         }
     }
-    Err(failure(&sent, &format!("it is the end of more than {max_redirects} redirects")))
+    let cause = format!("more than {max_redirects} redirects lead here; see `max_redirects`");
+    Err(failure(&sent, &cause))
 }
 
 fn failure(request: &RequestData, cause: &str) -> Obstacle {
@@ -73,7 +74,7 @@ fn redirect_target(head: &ResponseHead) -> Option<&str> {
 fn redirected(mut request: RequestData, status: u16, location: &str) -> Attempt<RequestData> {
     let urls = Url::parse(&request.url).and_then(|from| Ok((from.join(location)?, from)));
     let (mut to, from) =
-        urls.map_err(|error| failure(&request, &format!("it redirects to no URL: {error}")))?;
+        urls.map_err(|error| failure(&request, &format!("its redirect is not a URL: {error}")))?;
     to.set_fragment(None);
     if to.origin() != from.origin() {
         request.headers.retain(|(name, _)| HEADERS_FOR_ANY_ORIGIN.contains(&name.as_str()));
@@ -132,7 +133,9 @@ impl Sender<'_> {
                 is_cancelled: false,
                 resource_type,
             }));
-            failure(&sent, &cause)
+            let is_proxied = connection::proxy_for(&url, &context.settings().profile).is_some();
+            let way = if is_proxied { ", on the way through the `proxy`" } else { "" };
+            failure(&sent, &format!("{cause}{way}"))
         })?;
         for cookie in header_of(&head, "set-cookie").filter_map(|it| cookies::parse(it, &url)) {
             match context.in_browser().add_cookie(&cookie).await {
@@ -200,7 +203,8 @@ impl Sender<'_> {
     }
 }
 
-/// Stands in for the browser's store of bodies. Only the response that the test is given has its body.
+/// Stands in for the browser's store of bodies. Only the response that the test is given has its
+/// body.
 struct NoStoredBodies;
 
 impl BodyStore for NoStoredBodies {

@@ -245,7 +245,8 @@ fn navigation_failure(url: &str, error: &NetworkError, profile: &ContextSettings
             format!("{url}, or where it leads, is not on a host that `allowed_hosts` lists")
         }
         Proxy if profile.proxy.is_some() => {
-            format!("{url} could not be loaded, since the `proxy` cannot be reached ({name})")
+            // Firefox gives the same error for both causes.
+            format!("the `proxy` cannot be reached, or refuses the password, for {url} ({name})")
         }
         Aborted => format!("{url} gave no page: it has no content, or loading was stopped"),
         Refused => format!("nothing is listening at {url} ({name})"),

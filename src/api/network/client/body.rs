@@ -21,8 +21,8 @@ pub(super) enum FormPart {
 }
 
 impl Body {
-    /// Adds more fields to a form of the same kind. Fails for any other pair of bodies, since one of
-    /// them would be lost.
+    /// Adds more fields to a form of the same kind. Fails for any other pair of bodies, since one
+    /// of them would be lost.
     pub fn merge(&mut self, more: Self) -> Result<(), String> {
         match (self, more) {
             (Self::Form(fields), Self::Form(more)) => fields.extend(more),

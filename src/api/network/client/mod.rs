@@ -35,7 +35,8 @@ pub struct ApiRequestContext {
 
 macro_rules! methods {
     ($($name:ident: $method:literal),*) => {$(
-        #[doc = concat!("Starts a `", $method, "` request for `url`, which may be relative to `base_url`.")]
+        #[doc = concat!("Starts a `", $method, "` request for `url`.")]
+        /// The URL may be relative to `base_url`.
         #[track_caller]
         pub fn $name(&self, url: impl AsRef<str>) -> ApiRequest {
             ApiRequest::new(&self.scope, $method, url.as_ref())

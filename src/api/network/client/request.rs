@@ -154,13 +154,14 @@ impl ApiRequest {
     }
 
     /// Sets how many redirects are followed before the step fails. The default is 20. With 0, the
-    /// step gives the redirect itself. A redirect to another origin drops the request's own headers.
+    /// step gives the redirect itself. A redirect to another origin drops the request's own
+    /// headers.
     pub fn max_redirects(self, max_redirects: u32) -> Self {
         Self { max_redirects, ..self }
     }
 
-    /// With `true`, a status of 400 or more fails the step. With `false`, such a status is fine even
-    /// if the test never looks at the response.
+    /// With `true`, a status of 400 or more fails the step. With `false`, such a status is fine
+    /// even if the test never looks at the response.
     pub fn fail_on_status_code(self, fails: bool) -> Self {
         Self { fails_on_status: Some(fails), ..self }
     }
@@ -199,6 +200,12 @@ impl ApiRequest {
     fn take_request(&mut self) -> Result<OwnRequest, String> {
         let mut url = self.url.clone()?;
         url.set_fragment(None);
+        if !matches!(url.scheme(), "http" | "https") {
+            return Err("only http and https addresses can be requested".to_owned());
+        }
+        if ::http::Method::from_bytes(self.method.as_bytes()).is_err() {
+            return Err(format!("{:?} is not a method", self.method));
+        }
         let mut sent = RequestData {
             method: self.method.clone(),
             url: url.into(),
@@ -262,8 +269,12 @@ impl SendRequest {
         let ended = tokio::time::timeout(ATTEMPT_TIME, sending).await;
         let ended =
             ended.map_err(|_| Obstacle::Pending("the whole response has not come".to_owned()))?;
-        let (request, body) =
-            ended.map_err(|error| Obstacle::Fatal(ErrorKind::Other, error.to_string()))??;
+        let ended = ended.map_err(|error| Obstacle::Fatal(ErrorKind::Other, error.to_string()))?;
+        // The request is never sent twice, so no obstacle may lead to another attempt.
+        let (request, body) = ended.map_err(|obstacle| match obstacle {
+            Obstacle::Fatal(..) => obstacle,
+            _ => Obstacle::Fatal(ErrorKind::Browser, "the context has gone".to_owned()),
+        })?;
         let response =
             Response::reported(&self.scope, &request).expect("the request has its response");
         self.judge_status(Response { body: ResponseBody::Fetched(body.into()), ..response })
