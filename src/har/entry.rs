@@ -5,6 +5,8 @@ use std::time::{Duration, SystemTime};
 /// Names in lower case, each with a value.
 pub(super) type Headers = Vec<(String, String)>;
 
+pub(super) const FORM_CONTENT_TYPE: &str = "application/x-www-form-urlencoded";
+
 #[derive(Clone)]
 pub(crate) struct HarEntry {
     pub started: SystemTime,
@@ -38,6 +40,6 @@ pub(super) fn header<'a>(headers: &'a Headers, name: &str) -> &'a str {
 
 impl HarRequest {
     pub(super) fn is_form(&self) -> bool {
-        header(&self.headers, "content-type").starts_with("application/x-www-form-urlencoded")
+        header(&self.headers, "content-type").starts_with(FORM_CONTENT_TYPE)
     }
 }

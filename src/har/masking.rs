@@ -1,8 +1,9 @@
-//! Takes the credentials out of what a HAR file is to hold, since such files are committed and shared.
+//! Takes the credentials out of what a HAR file is to hold, since such files are committed and
+//! shared.
 //!
-//! Headers that hold credentials are left out. The test's secrets, and the tokens that its pages have
-//! sent, are masked wherever they occur. So are the values of fields whose names say that they hold a
-//! credential.
+//! Headers that hold credentials are left out. The test's secrets, and the tokens that its pages
+//! have sent, are masked wherever they occur. So are the values of fields whose names say that they
+//! hold a credential.
 
 use std::sync::LazyLock;
 
@@ -16,8 +17,8 @@ use crate::redact::{MASK, Redactor, has_credential_name, looks_like_token};
 const CREDENTIAL_FIELD: &str = "(?i:pass(?:word|wd|phrase)|pwd|secret|token|jwt|authorization|\
     credentials?|(?:api|access|private)[-_]?key|session(?:[-_]?id)?)";
 
-/// The beginnings of the names of standard headers that hold no credential, whatever else their names
-/// or values suggest.
+/// The beginnings of the names of standard headers that hold no credential, whatever else their
+/// names or values suggest.
 const HARMLESS_HEADERS: [&str; 12] = [
     "accept",
     "access-control-",
@@ -36,8 +37,8 @@ const HARMLESS_HEADERS: [&str; 12] = [
 pub(crate) fn without_credentials(entry: &HarEntry, redactor: &Redactor) -> HarEntry {
     let mask_response = |response: &HarResponse| HarResponse {
         headers: mask_headers(&response.headers, redactor),
-        // A response may have labels under such names, as in a file of translations. So only a value
-        // that looks like a token is masked.
+        // A response may have labels under such names, as in a file of translations. So only a
+        // value that looks like a token is masked.
         body: response.body.as_ref().and_then(|body| mask_body(body, redactor, looks_like_token)),
         ..response.clone()
     };
@@ -80,13 +81,14 @@ fn mask_parameters(text: &str) -> String {
     PARAMETER.replace_all(text, |found: &Captures| format!("{}{MASK}", &found[1])).into_owned()
 }
 
-/// Masks the secrets in a body, and each credential field of its JSON or multipart form whose value
-/// passes `is_masked`. Returns `None` for a binary body that has something to mask.
+/// Masks the secrets in a body, and each credential field of its JSON, its form or its URLs whose
+/// value passes `is_masked`. Returns `None` for a binary body that has something to mask.
 fn mask_body(body: &[u8], redactor: &Redactor, is_masked: fn(&str) -> bool) -> Option<Vec<u8>> {
     static FIELD: LazyLock<Regex> = LazyLock::new(|| {
         let in_json = format!(r#"({CREDENTIAL_FIELD}"\s*:\s*")((?:[^"\\]|\\.)+)"#);
         let in_multipart = format!(r#"({CREDENTIAL_FIELD}\]?"\r\n\r\n)([^\r]+)"#);
-        Regex::new(&format!("{in_json}|{in_multipart}")).expect("a valid pattern")
+        let in_query = format!(r"((?:^|[?&#]|&amp;)[\w-]*{CREDENTIAL_FIELD}=)([\w.~%+/-]+)");
+        Regex::new(&format!("{in_json}|{in_multipart}|{in_query}")).expect("a valid pattern")
     });
     let text = String::from_utf8_lossy(body);
     let without_secrets = redactor.mask_secrets(&text);

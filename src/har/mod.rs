@@ -1,5 +1,6 @@
-//! HAR files, in which browsers and test tools keep requests with their responses. This module reads
-//! and writes them, takes credentials out, and finds the answer to a request. It needs no browser.
+//! HAR files, in which browsers and test tools keep requests with their responses. This module
+//! reads and writes them, takes credentials out, and finds the answer to a request. It needs no
+//! browser.
 
 mod entry;
 mod file;

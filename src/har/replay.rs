@@ -35,9 +35,11 @@ struct RequestKey {
 type Field = (String, Vec<u8>);
 
 impl HarReplay {
-    /// `ignored_names` are left out of the comparison: in a query, in a form, and at any depth of JSON.
+    /// `ignored_names` are left out of the comparison: in a query, in a form, and at any depth of
+    /// JSON.
     pub fn new(entries: Vec<HarEntry>, ignored_names: Vec<String>) -> Self {
-        // A response with the status 304 says that the recording browser had the answer in its cache.
+        // A response with the status 304 says that the recording browser had the answer in its
+        // cache.
         let has_answer =
             |entry: &HarEntry| !entry.response.as_ref().is_ok_and(|it| it.status == 304);
         let with_key =
@@ -46,9 +48,9 @@ impl HarReplay {
         Self { used: Mutex::new(vec![false; entries.len()]), entries, ignored_names }
     }
 
-    /// Returns the recorded response to `request`, with its body, or `Ok(None)` if the request failed
-    /// when it was recorded. If several entries fit, they answer in their order, and the last answers
-    /// all further requests. The error says why there is no answer.
+    /// Returns the recorded response to `request`, with its body, or `Ok(None)` if the request
+    /// failed when it was recorded. If several entries fit, they answer in their order, and the
+    /// last answers all further requests. The error says why there is no answer.
     pub fn answer(
         &self,
         request: &HarRequest,
@@ -101,7 +103,8 @@ fn moved_to(response: &HarResponse, recorded: &Origin, now: &Origin) -> HarRespo
             *target = format!("{now}{rest}");
         }
     }
-    // This header names the page's origin as it was. A mocked response gets one for the present origin.
+    // This header names the page's origin as it was. A mocked response gets one for the present
+    // origin.
     let names_local_origin = |value: &str| Url::parse(value).is_ok_and(|url| web::is_local(&url));
     if names_local_origin(header(&response.headers, "access-control-allow-origin")) {
         response.headers.retain(|(name, _)| {
@@ -124,8 +127,8 @@ impl RequestKey {
         Some(Self { url, address, body })
     }
 
-    /// Returns the name of a field in which a request differs from this recorded one. The request is
-    /// given as it is, and with its credentials masked.
+    /// Returns the name of a field in which a request differs from this recorded one. The request
+    /// is given as it is, and with its credentials masked.
     fn first_difference(&self, plain: &Self, masked: &Self) -> Option<String> {
         difference(&self.address, &plain.address, &masked.address).or_else(|| {
             let (recorded, plain) = self.body.as_ref().zip(plain.body.as_ref())?;

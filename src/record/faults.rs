@@ -51,6 +51,13 @@ impl Faults {
         flag
     }
 
+    /// Whether there is a failed assertion or an error status that the test has not looked at.
+    pub fn has_unread_failures(&self) -> bool {
+        [&self.failed_assertions, &self.error_responses]
+            .into_iter()
+            .any(|failures| lock(failures).iter().any(|(flag, _)| !flag.is_set()))
+    }
+
     /// Adds a fault for each response with an error status that the test has not looked at.
     pub fn add_unread_responses(&self) {
         let responses = std::mem::take(&mut *lock(&self.error_responses));

@@ -194,8 +194,9 @@ impl TestState {
     /// written. `has_passed` says whether the test's own code has passed so far.
     pub async fn finish_recordings(&self, context: &ContextState, has_passed: bool) {
         for finish in context.take_recordings() {
-            let has_no_fault =
-                self.record.faults.all().is_empty() && !self.has_unread_page_errors();
+            let has_no_fault = self.record.problems_at_end().is_empty()
+                && !self.record.faults.has_unread_failures()
+                && !self.has_unread_page_errors();
             if let Err(error) = finish(has_passed && has_no_fault).await {
                 self.add_fault(error.to_string());
             }

@@ -20,8 +20,9 @@ const BODY_TIME: Duration = Duration::from_secs(10);
 
 /// The step that [`record_har`](crate::Page::record_har) makes.
 ///
-/// The file holds no cookie and no header with a credential. The test's secrets, the tokens that its
-/// pages have sent, and fields with names such as `password` or `access_token` are masked in it.
+/// The file holds no cookie and no header with a credential. The test's secrets, the tokens that
+/// its pages have sent, and fields with names such as `password` or `access_token` are masked in
+/// it.
 #[must_use = "a step does nothing until it is awaited: add `.await?`"]
 pub struct RecordHar {
     builder: StepBuilder,
@@ -61,7 +62,8 @@ impl RecordHar {
         self
     }
 
-    /// Sets whether the file keeps cookies, credentials and secrets. Only its owner can then read it.
+    /// Sets whether the file keeps cookies, credentials and secrets. Only its owner can then read
+    /// it.
     pub fn include_credentials(mut self, are_included: bool) -> Self {
         self.options.includes_credentials = are_included;
         self

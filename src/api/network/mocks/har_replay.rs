@@ -11,14 +11,13 @@ use crate::api::step::options::step_options;
 use crate::api::{Route, UrlPattern};
 use crate::error::{Error, Result};
 use crate::har::{self, HarReplay};
-
 use crate::session::StepScope;
 
 /// The step that [`route_from_har`](crate::Page::route_from_har) makes.
 ///
-/// A request is answered by the entry with the same method, URL and body. The order of parameters and
-/// of JSON keys does not matter, and nor does the port of a server on this machine. If several entries
-/// fit, they answer in their order, and the last answers all further requests.
+/// A request is answered by the entry with the same method, URL and body. The order of parameters
+/// and of JSON keys does not matter, and nor does the port of a server on this machine. If several
+/// entries fit, they answer in their order, and the last answers all further requests.
 #[must_use = "a step does nothing until it is awaited: add `.await?`"]
 pub struct RouteFromHar {
     builder: StepBuilder,
@@ -75,12 +74,14 @@ impl RouteFromHar {
     }
 
     /// With `true`, the requests go to the network, and are recorded as
-    /// [`record_har`](crate::Page::record_har) does. A test that fails leaves the file as it is.
+    /// [`record_har`](crate::Page::record_har) does. The file is written when the context
+    /// closes, unless the test has failed by then.
     pub fn update(self, updates: bool) -> Self {
         Self { updates, ..self }
     }
 
-    /// Sets whether a file that [`update`](Self::update) writes keeps cookies, credentials and secrets.
+    /// Sets whether a file that [`update`](Self::update) writes keeps cookies, credentials and
+    /// secrets.
     pub fn include_credentials(mut self, are_included: bool) -> Self {
         self.options.includes_credentials = are_included;
         self
@@ -127,8 +128,8 @@ async fn answer(route: Route, replay: &HarReplay, path: &str, not_found: HarNotF
         (Err(cause), HarNotFound::Fail) => {
             route.abort().await?;
             Err(Error::other(format!(
-                "{path} has no answer for {} {}: {cause}\n  help         record it again with .update(true), \
-                 or see .ignore_params(…) and .not_found(…)",
+                "{path} has no answer for {} {}: {cause}\n  help         record it again with \
+                 .update(true), or see .ignore_params(…) and .not_found(…)",
                 request.method(),
                 request.url()
             )))
