@@ -27,12 +27,14 @@ fn open_page(scope: &StepScope, id: Option<&str>) -> Option<Page> {
 }
 
 impl ConsoleMessage {
-    /// Returns `log`, `info`, `debug`, `warning`, `error`, or the name of another method of `console`.
+    /// Returns `log`, `info`, `debug`, `warning`, `error`, or the name of another method of
+    /// `console`.
     pub fn kind(&self) -> &str {
         &self.logged.level
     }
 
-    /// Returns the message. Several arguments are joined by spaces, and an object is described briefly.
+    /// Returns the message. Several arguments are joined by spaces, and an object is described
+    /// briefly.
     pub fn text(&self) -> &str {
         &self.logged.text
     }
@@ -64,7 +66,8 @@ impl PageError {
         open_page(&self.scope, self.logged.page_id.as_deref())
     }
 
-    /// Keeps this error from failing the test. If a later action causes it again, that is a new error.
+    /// Keeps this error from failing the test. If a later action causes it again, that is a new
+    /// error.
     pub fn allow(&self) {
         let LoggedError { page_id, text, .. } = &*self.logged;
         self.scope.driver.context().page_errors().mark_one_read(page_id.as_deref(), text);

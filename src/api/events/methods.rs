@@ -3,7 +3,10 @@
 
 /// Defines a method that adds a listener, for each `name(Event) = function in convert.rs`.
 macro_rules! listener_methods {
-    ($($(#[$doc:meta])* $name:ident($event:ident) = $convert:ident $(needing $reported:ident)?;)*) => {$(
+    ($(
+        $(#[$doc:meta])*
+        $name:ident($event:ident) = $convert:ident $(needing $reported:ident)?;
+    )*) => {$(
         $(#[$doc])*
         #[track_caller]
         pub fn $name<H, R, K>(&self, listener: H) -> $crate::Listener
@@ -42,8 +45,8 @@ macro_rules! event_methods {
                 Wait::new(&self.scope, "request", Some(url.into()), convert)
             }
 
-            /// Waits for the start of a response, to any frame. [`Response`](crate::Response) has an
-            /// example.
+            /// Waits for the start of a response, to any frame. [`Response`](crate::Response) has
+            /// an example.
             #[track_caller]
             pub fn wait_for_response(&self, url: impl Into<UrlPattern>) -> Wait<$crate::Response> {
                 let convert = $crate::api::events::convert::response;
@@ -125,7 +128,8 @@ macro_rules! event_methods {
                 on_response(Response) = response;
                 /// Calls `listener` for each request whose whole response has come.
                 on_request_finished(Request) = finished_request;
-                /// Calls `listener` for each request that fails. A status such as 404 is no failure.
+                /// Calls `listener` for each request that fails. A status such as 404 is no
+                /// failure.
                 on_request_failed(Request) = failed_request;
                 /// Calls `listener` for each message in the console, other than an uncaught error.
                 on_console(ConsoleMessage) = console_message;
@@ -142,9 +146,9 @@ macro_rules! event_methods {
 
         /// Listing past events, oldest first.
         ///
-        /// A list covers all documents since the page or the context was opened, and is read once the
-        /// pages have settled. A context keeps 10,000 entries of each kind. After that, reading the
-        /// list fails until it is cleared.
+        /// A list covers all documents since the page or the context was opened, and is read once
+        /// the pages have settled. A context keeps 10,000 entries of each kind. After that, reading
+        /// the list fails until it is cleared.
         impl $owner {
             $crate::api::events::methods::list_methods! {
                 /// Gives the requests.
@@ -163,7 +167,8 @@ macro_rules! event_methods {
                 /// Gives the workers that are running. Only a context lists shared workers and
                 /// service workers.
                 workers -> Vec<$crate::Worker>;
-                /// Empties the lists of requests and responses, at which `to_have_requested` looks too.
+                /// Empties the lists of requests and responses, at which `to_have_requested` looks
+                /// too.
                 clear_requests -> ();
                 /// Empties the list of console messages.
                 clear_console_messages -> ();

@@ -1,8 +1,8 @@
 //! The events of pages and contexts: waiting for one, listening to all, and listing past ones.
 //!
-//! This file has [`Wait`], the step that waits for an event such as a response or a popup. A wait listens from
-//! the moment that it is built, so it cannot miss an event that an action causes before the wait is
-//! awaited.
+//! This file has [`Wait`], the step that waits for an event such as a response or a popup. A wait
+//! listens from the moment that it is built, so it cannot miss an event that an action causes
+//! before the wait is awaited.
 //!
 //! A step is one awaited call of a test, such as a click or an assertion. An action is a step that
 //! acts on the page.

@@ -73,7 +73,8 @@ impl WebSocket {
         self.wait_for_frame("socket.wait_for_frame_sent", true, Box::new(condition))
     }
 
-    /// Like [`wait_for_frame_sent`](Self::wait_for_frame_sent), for a message that the page receives.
+    /// Like [`wait_for_frame_sent`](Self::wait_for_frame_sent), for a message that the page
+    /// receives.
     #[track_caller]
     pub fn wait_for_frame_received(
         &self,

@@ -61,8 +61,8 @@ impl<T> BoundedList<T> {
     pub fn whole(&self, page_id: Option<&str>, advice: &str) -> Attempt<Vec<Arc<T>>> {
         if self.incomplete_pages.iter().any(|owner| is_in_scope(owner, page_id)) {
             return Err(Obstacle::mistake(format!(
-                "the oldest entries are gone, since a list keeps at most {ENTRIES_KEPT} entries and \
-                 {} MiB; {advice}",
+                "the oldest entries are gone, since a list keeps at most {ENTRIES_KEPT} entries \
+                 and {} MiB; {advice}",
                 BYTES_KEPT >> 20
             )));
         }
