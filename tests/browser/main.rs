@@ -6,6 +6,7 @@ mod ai;
 mod assertions;
 mod contexts;
 mod engines;
+mod events;
 mod failures;
 mod fixture_cases;
 mod healing;

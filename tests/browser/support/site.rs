@@ -213,3 +213,10 @@ fn file(
     };
     response.header("content-type", kind).body(bytes.clone().into())
 }
+
+/// Returns a port of this machine at which nothing listens, for as long as the socket is kept.
+pub fn closed_port() -> (u16, tokio::net::TcpSocket) {
+    let socket = tokio::net::TcpSocket::new_v4().unwrap();
+    socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    (socket.local_addr().unwrap().port(), socket)
+}

@@ -86,6 +86,16 @@ impl TestRuns {
         bytes.map(|bytes| serde_json::from_slice(&bytes).unwrap()).unwrap_or_default()
     }
 
+    /// Returns the text of all files that the runs have written to their output folder.
+    pub fn output(&self) -> String {
+        let (mut paths, mut text) = (vec![self.0.path().join("output")], String::new());
+        while let Some(path) = paths.pop() {
+            paths.extend(path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()));
+            text += &String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default());
+        }
+        text
+    }
+
     /// Returns the fix, usually a new locator, for each step that healed in the last run.
     pub fn fixes(&self) -> Vec<String> {
         self.last_run().fixes.iter().map(Fix::proposal).collect()

@@ -1,0 +1,85 @@
+//! Tests of `to_have_requested`, and of its negative, which is a check of absence.
+
+use mendwright::ErrorKind::{Assertion, Timeout, Usage};
+use mendwright::prelude::*;
+
+use crate::support::site::Site;
+use crate::support::test_runs::TestRuns;
+use crate::support::{BRIEF, assert_error, fetch_text};
+
+#[resilient_test]
+async fn requests_are_counted_by_url_method_and_condition(page: Page) -> Result {
+    let html =
+        "<button onclick=\"setTimeout(fetch, 100, '/api/echo', { method: 'POST', body: 'Tea' })\">
+        Order</button>";
+    let site = Site::show(&page, html).await?;
+    let ordered = || expect(&page).to_have_requested("**/api/echo").timeout(BRIEF);
+    expect(&page).not().to_have_requested("**/api/echo").await?;
+    page.locator("button").click().await?;
+    expect(&page).to_have_requested("**/api/echo").method("post").times(1).await?;
+    ordered().matching(|request| request.post_data() == Some("Tea")).await?;
+    assert_error(ordered().method("PUT").await, Assertion, "POST http");
+    page.locator("button").click().await?;
+    assert_error(ordered().times(1).await, Assertion, "exactly 1 request");
+
+    // Neither another page's requests nor the test's own are this page's.
+    page.clear_requests().await?;
+    page.context().new_page().await?.goto(site.url("/api/echo")).await?;
+    page.request().get(site.url("/api/echo")).await?;
+    expect(&page).not().to_have_requested("**/api/echo").await?;
+    expect(&page.context()).to_have_requested("**/api/echo").times(1).await?;
+
+    // None of these could ever fail.
+    let never = |url| expect(&page).not().to_have_requested(url);
+    for (assertion, words) in [
+        (never("**/a").times(2), "do not go together"),
+        (never("**/a#part"), "no `#` part"),
+        (never("ws://**"), "a WebSocket is no request"),
+        (never("**/a").method("GET POST"), "is not a method"),
+        (never("*.png"), "did you mean \"**/*.png\"?"),
+        (never("*/api/**"), "did you mean \"**/api/**\"?"),
+        (never("relative"), "no base URL is set"),
+    ] {
+        assert_error(assertion.await, Usage, words);
+    }
+    fetch_text(&page, "/café au lait").await?;
+    assert_error(never("**/café au lait").timeout(BRIEF).await, Assertion, "caf%C3%A9");
+
+    // Clearing the list does not make an earlier assertion fail when the test ends.
+    expect(&page).to_have_requested("**/café*").times(1).await?;
+    expect(&page).to_have_requested("**/café*").await?;
+    page.clear_requests().await
+}
+
+#[resilient_test]
+async fn the_negative_waits_for_all_that_could_send_the_request(page: Page) -> Result {
+    let site = Site::new(&[("/worker.js", "fetch('/track')")]).await;
+    site.put("/frame", "<img src=/track>");
+    let frame = format!("<iframe src={}>", site.foreign_url("/frame"));
+    for send in [
+        "setTimeout(() => navigator.sendBeacon('/track?id=1'), 150)",
+        "fetch('/api/delay?ms=150').then(() => new Image().src = '/track')",
+        "fetch('/api/redirect?to=/track')",
+        "new Worker('/worker.js?slow=100')",
+        &format!("document.body.innerHTML = '{frame}'"),
+    ] {
+        site.put("/", &format!("<button onclick=\"{send}\">Send</button>"));
+        page.goto(site.url("/")).await?;
+        page.clear_requests().await?;
+        page.locator("button").click().await?;
+        let absent = expect(&page).not().to_have_requested("**/track").timeout(BRIEF);
+        assert!(matches!(absent.await.expect_err(send).kind(), Assertion | Timeout), "{send}");
+        expect(&page).to_have_requested("**/track*").await?;
+    }
+    Ok(())
+}
+
+#[test]
+fn the_negative_does_not_pass_while_work_is_pending() {
+    TestRuns::new().assert_fails("/api/hang", async |page| {
+        let html = "<button onclick=\"fetch('/api/hang').then(() => fetch('/track'))\">Go</button>";
+        Site::show(&page, html).await?;
+        page.locator("button").click().timeout(BRIEF * 10).await?;
+        expect(&page).not().to_have_requested("**/track").await
+    });
+}
