@@ -5,11 +5,13 @@
 
 use std::sync::Arc;
 
+use crate::api::handlers::task::is_in_handler;
 use crate::api::step::builder::StepBuilder;
 use crate::api::{ConsoleMessage, PageError, Request, Response, Step, WebSocket, Worker};
 use crate::driver::{Attempt, NetworkRequest, Reported};
 use crate::operation::StepKind;
 use crate::session::StepScope;
+use crate::step::test_end;
 
 pub(crate) const CLEAR_REQUESTS: &str = "call `clear_requests()` on the way, or use `on_request`";
 
@@ -117,10 +119,21 @@ pub(crate) fn workers(scope: &Arc<StepScope>) -> Step<Vec<Worker>> {
 
 #[track_caller]
 pub(crate) fn clear_requests(scope: &Arc<StepScope>) -> Step {
-    list_step(scope, "clear_requests", |scope| {
+    let clearing = list_step(scope, "clear_requests", |scope| {
         scope.driver.context().history().requests.clear(scope.driver.page_id());
         Ok(())
-    })
+    });
+    // The page may be waiting for this very handler, so no assertion could be confirmed.
+    if is_in_handler() {
+        return clearing;
+    }
+    // A `to_have_requested` that is still to be run again needs the list as it is now.
+    let scope = Arc::clone(scope);
+    clearing.after(Box::pin(async move {
+        for scope in StepScope::all_in(&scope.test, &scope.context) {
+            test_end::confirm_assertions(&scope).await;
+        }
+    }))
 }
 
 #[track_caller]

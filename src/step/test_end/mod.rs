@@ -22,9 +22,14 @@ use crate::step::learning::click_effects;
 /// "Saved" before the request to save failed. An assertion that no longer holds adds a fault to the
 /// test. Also stores in memory which requests the page's last click has sent.
 pub(crate) async fn finish_page(scope: &StepScope) {
+    confirm_assertions(scope).await;
+    click_effects::learn_final_click(scope).await;
+}
+
+/// Does the part of [`finish_page`] that runs assertions again.
+pub(crate) async fn confirm_assertions(scope: &StepScope) {
     optimistic::confirm_optimistic_assertions(scope).await;
     provisional::confirm_provisional_checks(scope).await;
-    click_effects::learn_final_click(scope).await;
 }
 
 /// Calls [`finish_page`] for each page of a context.

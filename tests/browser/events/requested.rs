@@ -17,9 +17,11 @@ async fn requests_are_counted_by_url_method_and_condition(page: Page) -> Result 
     expect(&page).not().to_have_requested("**/api/echo").await?;
     page.locator("button").click().await?;
     expect(&page).to_have_requested("**/api/echo").method("post").times(1).await?;
-    ordered().matching(|request| request.post_data() == Some("Tea")).await?;
+    let with_body = expect(&page).to_have_requested("**/api/echo");
+    with_body.matching(|request| request.post_data() == Some("Tea")).await?;
     assert_error(ordered().method("PUT").await, Assertion, "POST http");
     page.locator("button").click().await?;
+    expect(&page).to_have_requested("**/api/echo").times(2).await?;
     assert_error(ordered().times(1).await, Assertion, "exactly 1 request");
 
     // Neither another page's requests nor the test's own are this page's.
@@ -44,10 +46,16 @@ async fn requests_are_counted_by_url_method_and_condition(page: Page) -> Result 
     }
     fetch_text(&page, "/café au lait").await?;
     assert_error(never("**/café au lait").timeout(BRIEF).await, Assertion, "caf%C3%A9");
+    Ok(())
+}
 
-    // Clearing the list does not make an earlier assertion fail when the test ends.
-    expect(&page).to_have_requested("**/café*").times(1).await?;
-    expect(&page).to_have_requested("**/café*").await?;
+/// An assertion is run again if a request that was open when it passed has since failed.
+#[resilient_test]
+async fn clearing_the_list_does_not_undo_an_earlier_assertion(page: Page) -> Result {
+    let html = "<button onclick=\"fetch('/api/delay?ms=300&code=500')\">Save</button>";
+    Site::show(&page, html).await?;
+    page.locator("button").click().await?;
+    expect(&page).to_have_requested("**/api/delay*").settle(false).await?;
     page.clear_requests().await
 }
 
