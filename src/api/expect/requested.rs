@@ -1,4 +1,4 @@
-//! `to_have_requested`, which asserts that a request was or was not sent.
+//! The step of `to_have_requested`, which asserts that a request was or was not sent.
 
 use std::pin::Pin;
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use super::builder::AssertionBuilder;
 use crate::api::events::lists::CLEAR_REQUESTS;
 use crate::api::step::builder::StepBuilder;
 use crate::api::step::options::step_options;
-use crate::api::{Context, Expect, Page, Request, Step, UrlPattern};
+use crate::api::{Request, Step, UrlPattern};
 use crate::assertions::wording::clip;
 use crate::driver::{self, Attempt, NetworkRequest, Obstacle, Reported, UrlMatcher};
 use crate::error::Result;
@@ -20,7 +20,7 @@ use crate::session::StepScope;
 /// How many requests a failure lists.
 const REQUESTS_SHOWN: usize = 4;
 
-/// The step that [`to_have_requested`](Expect::to_have_requested) makes.
+/// The step that [`to_have_requested`](crate::Expect::to_have_requested) makes.
 #[must_use = "a step does nothing until it is awaited: add `.await?`"]
 pub struct RequestAssertion {
     builder: StepBuilder,
@@ -43,39 +43,9 @@ struct WantedRequests {
     count: Option<usize>,
 }
 
-macro_rules! to_have_requested {
-    ($($subject:ty),*) => {$(
-        impl Expect<$subject> {
-            /// A request for `url` has been sent since the page or the context was opened, or since
-            /// `clear_requests`. It counts whatever became of it. A page's requests include those
-            /// of its frames and workers, and not those of its popups.
-            ///
-            /// With `.not()`, this is a check of absence, which first waits for everything that
-            /// could still send the request. A glob then also covers its URLs with any query, so
-            /// that `**/track` does not overlook `/track?id=1`. The same goes for `times`.
-            ///
-            /// ```no_run
-            /// # use mendwright::prelude::*;
-            /// # async fn example(page: Page) -> Result {
-            /// expect(&page).to_have_requested("**/api/orders").method("POST").times(1).await?;
-            /// expect(&page).not().to_have_requested("https://analytics.example.com/**").await?;
-            /// # Ok(()) }
-            /// ```
-            #[track_caller]
-            pub fn to_have_requested(self, url: impl Into<UrlPattern>) -> RequestAssertion {
-                let name = self.step_name("to_have_requested");
-                let scope = &self.subject.scope;
-                RequestAssertion::new(scope, &name, url.into(), self.is_negated, self.is_soft)
-            }
-        }
-    )*};
-}
-
-to_have_requested!(Page, Context);
-
 impl RequestAssertion {
     #[track_caller]
-    fn new(
+    pub(super) fn new(
         scope: &Arc<StepScope>,
         name: &str,
         url: UrlPattern,

@@ -1,13 +1,43 @@
-//! The assertion about a response.
+//! The assertions about requests and responses.
 
 use super::builder::apply_softness;
 use crate::api::step::builder::StepBuilder;
-use crate::api::{Expect, Response, Step};
+use crate::api::{Context, Expect, Page, RequestAssertion, Response, Step, UrlPattern};
 use crate::assertions::wording::clip;
 use crate::driver::{Attempt, Obstacle};
 use crate::error::ErrorKind;
 use crate::operation::StepKind;
 use crate::session::evidence;
+
+macro_rules! to_have_requested {
+    ($($subject:ty),*) => {$(
+        impl Expect<$subject> {
+            /// A request for `url` has been sent since the page or the context was opened, or since
+            /// `clear_requests`. It counts whatever became of it. A page's requests include those
+            /// of its frames and workers, and not those of its popups.
+            ///
+            /// With `.not()`, this is a check of absence, which first waits for everything that
+            /// could still send the request. A glob then also covers its URLs with any query, so
+            /// that `**/track` does not overlook `/track?id=1`. The same goes for `times`.
+            ///
+            /// ```no_run
+            /// # use mendwright::prelude::*;
+            /// # async fn example(page: Page) -> Result {
+            /// expect(&page).to_have_requested("**/api/orders").method("POST").times(1).await?;
+            /// expect(&page).not().to_have_requested("https://analytics.example.com/**").await?;
+            /// # Ok(()) }
+            /// ```
+            #[track_caller]
+            pub fn to_have_requested(self, url: impl Into<UrlPattern>) -> RequestAssertion {
+                let name = self.step_name("to_have_requested");
+                let scope = &self.subject.scope;
+                RequestAssertion::new(scope, &name, url.into(), self.is_negated, self.is_soft)
+            }
+        }
+    )*};
+}
+
+to_have_requested!(Page, Context);
 
 impl Expect<Response> {
     /// The status is from 200 to 299. A failure shows the start of the body.
