@@ -5,8 +5,8 @@
 
 pub(super) mod builder;
 mod on_locator;
+mod on_network;
 mod on_page;
-mod on_response;
 pub(super) mod poll;
 pub(super) mod requested;
 
