@@ -63,7 +63,7 @@ const COMMON_HOOK_MODULES: &[Module] = modules![
 
 /// The hooks that only documents get. `page` must come last, because it installs the others.
 const PAGE_HOOK_MODULES: &[Module] =
-    modules!["hooks/service-workers", "hooks/clipboard", "hooks/dom", "hooks/page"];
+    modules!["hooks/service-workers", "hooks/clipboard", "hooks/dom", "hooks/mocks", "hooks/page"];
 
 /// The module that installs the common hooks in a worker.
 const WORKER_HOOK_MODULES: &[Module] = modules!["hooks/worker"];
@@ -110,6 +110,7 @@ const ISOLATED_WORLD_MODULES: &[Module] = modules![
     "settle/toasts",
     "work/timers",
     "work/webassembly",
+    "work/mocks",
     "work/answers",
     "work/messages",
     "work/requests",

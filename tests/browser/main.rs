@@ -10,6 +10,7 @@ mod failures;
 mod fixture_cases;
 mod healing;
 mod locators;
+mod mocks;
 mod network;
 mod pages;
 mod playwright;

@@ -83,8 +83,8 @@ pub(crate) enum SocketCommand {
 /// Runs on the thread that reads the browser's events, so it must only start its work and return.
 pub(crate) type SocketReportHandler = dyn Fn(MockedSocket, SocketReport, ExposedCall) + Send + Sync;
 
-/// Has the documents of `scope` report to `handler` each new socket whose URL `urls` may match, as it
-/// is or with `http` in place of `ws`.
+/// Has the documents of `scope` report to `handler` each new socket whose URL `urls` may match, as
+/// it is or with `http` in place of `ws`.
 pub(crate) async fn add_route(
     scope: &Scope,
     urls: &Regex,
@@ -100,7 +100,8 @@ pub(crate) async fn add_route(
     };
     scope.expose_function(&name, Arc::new(on_call)).await?;
     let is_of_page = scope.as_page().is_some();
-    let route = json!({ "name": name, "isOfPage": is_of_page, "patterns": url_filter::fetch_patterns(urls) });
+    let patterns = url_filter::fetch_patterns(urls);
+    let route = json!({ "name": name, "isOfPage": is_of_page, "patterns": patterns });
     scope.add_script(&call_with_argument(bundle::WEB_SOCKET_SCRIPT, &route), true).await
 }
 
@@ -110,8 +111,10 @@ impl MockedSocket {
         format!("{} {}", self.realm.id(), self.number)
     }
 
-    /// Sends a command at once. The page answers with null, or with why it cannot follow the command.
-    pub fn send_command(&self, command: &SocketCommand) -> Reply<Returned> {
+    /// Sends a command at once. The page answers with null, or with why it cannot follow the
+    /// command. A handler's command counts as an effect of the event that the handler was called
+    /// for.
+    pub fn send_command(&self, command: &SocketCommand, is_from_handler: bool) -> Reply<Returned> {
         let command = match command {
             SocketCommand::Send { is_to_server, message } => {
                 let message = match message {
@@ -126,15 +129,19 @@ impl MockedSocket {
                 json!(["close", { "code": code, "reason": reason }])
             }
         };
-        let function =
-            "call => Performance[Symbol.for('mendwright.sockets')].run(call[0], call[1])";
-        self.realm.call(function, json!([self.number, command]), None)
+        let function = "call => Performance[Symbol.for('mendwright.sockets')].run(...call)";
+        self.realm.call(function, json!([self.number, command, is_from_handler]), None)
     }
 
-    /// Has the socket, which is in `page`, follow a command. Returns false if the socket has closed,
-    /// or its document has gone.
-    pub async fn run(&self, page: &BrowserPage, command: &SocketCommand) -> Attempt<bool> {
-        let answer = self.send_command(command).await;
+    /// Has the socket, which is in `page`, follow a command. Returns false if the socket has
+    /// closed, or its document has gone.
+    pub async fn run(
+        &self,
+        page: &BrowserPage,
+        command: &SocketCommand,
+        is_from_handler: bool,
+    ) -> Attempt<bool> {
+        let answer = self.send_command(command, is_from_handler).await;
         page.tracker().settling.expect_queued_tasks();
         match answer.map(Returned::into_value) {
             Ok(Value::Null) => Ok(true),

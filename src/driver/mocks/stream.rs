@@ -22,6 +22,7 @@ use tokio::time::{Instant, sleep};
 
 use crate::driver::{Attempt, BrowserContext, Headers, Obstacle, PausedRequest, Scope};
 use crate::error::ErrorKind;
+use crate::injected::calls::mocks;
 use crate::naming::unique_id;
 use crate::protocol::{MOCK_SERVER_HOST, ProtocolError};
 use crate::sync::lock;
@@ -70,6 +71,9 @@ pub(crate) async fn start(
         written_bytes: AtomicUsize::new(0),
         server_stop,
     };
+    // The protocols do not always say which document has made a request, so all are told.
+    let documents = context.pages().into_iter().flat_map(|page| page.responsive_contexts());
+    documents.for_each(|document| mocks::note_stream(&document, request.original_url()));
     request.send_to_mock(url).await.map_err(Obstacle::mistake)?;
     Ok(stream)
 }
@@ -123,7 +127,9 @@ async fn answer(
         response = response
             .status(pending.status)
             .header("access-control-expose-headers", names.join(","));
-        for (name, value) in &pending.headers {
+        // The browser rejects a response that has one of the headers below twice.
+        let is_own = |name: &str| name.starts_with("access-control-allow-");
+        for (name, value) in pending.headers.iter().filter(|(name, _)| !is_own(name)) {
             response = response.header(name, value);
         }
     }

@@ -171,6 +171,11 @@ impl PausedRequest {
         self.confirm(self.in_browser.resume(&self.outgoing())).await
     }
 
+    /// Returns the URL that the page has asked for, whatever a route has changed since.
+    pub(in crate::driver) fn original_url(&self) -> &str {
+        &self.original.url
+    }
+
     /// Returns the id under which the browser reports the request.
     pub fn request_id(&self) -> &str {
         &self.request_id

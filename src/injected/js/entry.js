@@ -84,6 +84,7 @@ import {
 } from './settle/report.js';
 import { answerClipboardRead, askForHooks } from './work/connection.js';
 import { finishWorkerJobs } from './work/messages.js';
+import { noteMockedStream } from './work/mocks.js';
 import { hasTimerWithin } from './work/timers.js';
 
 /**
@@ -126,6 +127,7 @@ const CALLS = {
   aimPointer,
   aimThroughFrame,
   answerClipboardRead,
+  noteMockedStream,
   areUnique,
   awaitFolderRead,
   awaitKeyReaction,

@@ -21,9 +21,11 @@ use crate::sync::lock;
 /// A WebSocket that a page has opened, and that
 /// [`route_web_socket`](crate::Page::route_web_socket) has taken. Clones are the same socket.
 ///
-/// The socket reaches no server, unless [`connect_to_server`](Self::connect_to_server) is called. It
-/// opens when the route's handler returns, or first sends something. The handlers of one socket's
-/// messages run one after the other, and the test's steps wait for them.
+/// The socket reaches no server, unless [`connect_to_server`](Self::connect_to_server) is called.
+/// It opens when the route's handler returns, or first sends something. The handlers of one
+/// socket's messages run one after the other, and the test's steps wait for them. Call
+/// [`on_message`](Self::on_message) before the first [`send`](Self::send), or the page's first
+/// messages may be missed.
 ///
 /// Sending on a socket that has closed fails in the test itself, and does nothing in a handler.
 #[derive(Clone)]
@@ -91,7 +93,7 @@ impl WebSocketRoute {
         R: ListenerReturn<K>,
     {
         lock(&self.0.handlers).on_message = Some(box_socket_handler(handler));
-        drop(self.0.in_page.send_command(&SocketCommand::ReportMessages { of_server: false }));
+        self.command_at_once(&SocketCommand::ReportMessages { of_server: false });
     }
 
     /// Calls `handler` with the code and the reason when the socket has closed, whoever has closed
@@ -114,13 +116,19 @@ impl WebSocketRoute {
     /// Closes the socket with a code and a reason. The code 1006 stands for a broken connection.
     #[track_caller]
     pub fn close_with(&self, code: u16, reason: impl Into<String>) -> Step {
+        if !(1000..=4999).contains(&code) {
+            let mistake = "the code with which a socket closes is from 1000 to 4999";
+            return StepBuilder::for_setup(&self.0.scope, "socket.close")
+                .invalid_step(mistake.to_owned());
+        }
         self.command_step("socket.close", SocketCommand::Close { code, reason: reason.into() })
     }
 
     /// Connects the socket to its real server. Messages then pass in both directions, except those
-    /// that [`on_message`](Self::on_message) or [`on_server_message`](Self::on_server_message) take.
+    /// that [`on_message`](Self::on_message) or [`on_server_message`](Self::on_server_message)
+    /// take.
     pub fn connect_to_server(&self) {
-        drop(self.0.in_page.send_command(&SocketCommand::ConnectToServer));
+        self.command_at_once(&SocketCommand::ConnectToServer);
     }
 
     /// Sends a message to the real server.
@@ -137,7 +145,11 @@ impl WebSocketRoute {
         R: ListenerReturn<K>,
     {
         lock(&self.0.handlers).on_server_message = Some(box_socket_handler(handler));
-        drop(self.0.in_page.send_command(&SocketCommand::ReportMessages { of_server: true }));
+        self.command_at_once(&SocketCommand::ReportMessages { of_server: true });
+    }
+
+    fn command_at_once(&self, command: &SocketCommand) {
+        drop(self.0.in_page.send_command(command, is_in_handler()));
     }
 
     #[track_caller]
@@ -154,8 +166,11 @@ impl WebSocketRoute {
             (self.clone(), command, is_in_handler()),
             |_, (socket, command, is_in_handler)| {
                 Box::pin(async move {
-                    let was_open =
-                        socket.0.in_page.run(socket.0.scope.driver.page()?, command).await?;
+                    let was_open = socket
+                        .0
+                        .in_page
+                        .run(socket.0.scope.driver.page()?, command, *is_in_handler)
+                        .await?;
                     socket.accept().await;
                     match was_open || *is_in_handler {
                         true => Ok(()),
@@ -177,7 +192,8 @@ impl WebSocketRoute {
         }
     }
 
-    /// Runs one of the socket's handlers. The page's `call` stays pending work until that has ended.
+    /// Runs one of the socket's handlers. The page's `call` stays pending work until that has
+    /// ended.
     fn run_handler<T>(&self, handler: Option<SocketHandler<T>>, argument: T, call: ExposedCall) {
         let running = handler.map(|handler| handler(self.clone(), argument));
         self.0.task.run_after_earlier_calls(Box::pin(async move {

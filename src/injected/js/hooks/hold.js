@@ -16,16 +16,24 @@ let hasSharedWorker = false;
 /** The result of `storageAsText` when the hold began. */
 let storageBeforeHold = '';
 
+export const isHolding = () => heldMessages !== undefined;
+
+/**
+ * Calls `send` at once or, during a hold, when the hold ends.
+ * @param {() => unknown} send
+ */
+export function sendUnlessHeld(send) {
+  if (!heldMessages) return send();
+  heldMessages[heldMessages.length] = send;
+}
+
 /**
  * Hooks a method that sends a message, so that during a hold its calls are queued until the hold
  * ends.
  * @type {(owner: unknown, name: string) => void}
  */
 export const queueDuringHold = (owner, name) =>
-  hook(owner, name, (native, self, args) => {
-    if (!heldMessages) return apply(native, self, args);
-    heldMessages[heldMessages.length] = () => apply(native, self, args);
-  });
+  hook(owner, name, (native, self, args) => sendUnlessHeld(() => apply(native, self, args)));
 
 /**
  * Returns the cookies and local storage as one text. The text is empty where there is no storage,

@@ -12,6 +12,7 @@ import { hookBrowserChannels, hookServerChannels } from './channels.js';
 import { finishClipboardRead, hookClipboard } from './clipboard.js';
 import { addListener, apply, dispatch, getter, hook, reportingErrors, reportTo } from './core.js';
 import { hookDom } from './dom.js';
+import { shareWithMocks } from './mocks.js';
 import { hookRequests } from './requests.js';
 import { hookServiceWorkers } from './service-workers.js';
 import { hookStreams } from './streams.js';
@@ -80,6 +81,7 @@ if (!(CLOCK in Performance)) {
     hookStreams();
     hookServerChannels();
     hookBrowserChannels();
+    shareWithMocks();
     onFirstUse(navigator, 'serviceWorker', hookServiceWorkers);
     onFirstUse(navigator, 'clipboard', hookClipboard);
     hookTasks();

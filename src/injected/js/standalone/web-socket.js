@@ -19,6 +19,12 @@ newRoute => {
   /** @typedef {string | ArrayBuffer} Data */
   /** @typedef {{ text: string } | { base64: string }} EncodedMessage */
 
+  /**
+   * What `hooks/mocks.js` offers, so that a stand-in's messages are traced and held as real ones
+   * are.
+   * @type {{ isHolding(): boolean, report(...fields: unknown[]): void, sendUnlessHeld(send: () => unknown): void }}
+   */
+  const hooks = /** @type {any} */ (Performance)[Symbol.for('mendwright.mocks')];
   const NativeSocket = WebSocket;
   const { CONNECTING, OPEN, CLOSING, CLOSED } = NativeSocket;
   const { apply, construct } = Reflect;
@@ -32,6 +38,7 @@ newRoute => {
    */
   const numbered = new Map();
   let lastNumber = 0;
+  let lastHandlerCall = 0;
 
   /** @type {(data: Data) => EncodedMessage} */
   const encode = data =>
@@ -55,6 +62,9 @@ newRoute => {
     if (!ArrayBuffer.isView(data)) return `${data}`;
     return new Uint8Array(data.buffer, data.byteOffset, data.byteLength).slice().buffer;
   };
+
+  /** Whether a script may close a socket with this code. @param {number} code */
+  const isScriptsCode = code => code === 1000 || (code >= 3000 && code <= 4999);
 
   class StandIn {
     /** The values of the socket's properties. @type {Record<string, any>} */
@@ -80,6 +90,8 @@ newRoute => {
     unsent = [];
     /** Set while the app's messages wait for an earlier `Blob`. @type {Promise<void> | undefined} */
     earlierSends;
+    /** The numbers of the reports that the route's handlers have yet to finish. @type {number[]} */
+    handlerCalls = [];
 
     /**
      * @param {EventTarget} socket The object that the app holds.
@@ -95,9 +107,19 @@ newRoute => {
       numbered.set(this.number, this);
     }
 
-    /** @type {(report: object) => Promise<unknown>} */
-    report = report =>
-      this.routeName ? globals[this.routeName](this.number, report) : Promise.resolve();
+    /**
+     * Tells the route of an event, and gives the route's answer once its handler has finished.
+     * @param {{ event: string } & Record<string, unknown>} report
+     */
+    async report(report) {
+      if (!this.routeName) return undefined;
+      const call = ++lastHandlerCall;
+      hooks.report('handlerCall', call, report.isFromServer === false);
+      this.handlerCalls.push(call);
+      const answer = await globals[this.routeName](this.number, report);
+      this.handlerCalls = this.handlerCalls.filter(other => other !== call);
+      return answer;
+    }
 
     /** @param {string[]} routeNames The routes that may match. */
     async start(routeNames) {
@@ -163,12 +185,14 @@ newRoute => {
         if (!this.reportsPageMessages) return this.sendToServer(data);
         this.report({ event: 'message', isFromServer: false, message: encode(data) });
       };
-      if (!this.earlierSends && !(copy instanceof Promise)) return pass(copy);
-      const sent = Promise.all([copy, this.earlierSends]).then(([data]) => {
-        if (this.earlierSends === sent) this.earlierSends = undefined;
-        pass(data);
+      hooks.sendUnlessHeld(() => {
+        if (!this.earlierSends && !(copy instanceof Promise)) return pass(copy);
+        const sent = Promise.all([copy, this.earlierSends]).then(([data]) => {
+          if (this.earlierSends === sent) this.earlierSends = undefined;
+          pass(data);
+        });
+        this.earlierSends = sent;
       });
-      this.earlierSends = sent;
     }
 
     /**
@@ -177,7 +201,7 @@ newRoute => {
      * @param {string} [reason]
      */
     close(code, reason = '') {
-      if (code !== undefined && code !== 1000 && !(code >= 3000 && code <= 4999))
+      if (code !== undefined && !isScriptsCode(code))
         throw new DOMException(`A WebSocket cannot close with ${code}.`, 'InvalidAccessError');
       if (this.properties.readyState >= CLOSING) return;
       this.properties.readyState = CLOSING;
@@ -190,7 +214,8 @@ newRoute => {
     finish = (code, reason, wasClean) => {
       if (!numbered.delete(this.number)) return;
       this.properties.readyState = CLOSED;
-      this.server?.close();
+      if (isScriptsCode(code)) this.server?.close(code, reason);
+      else this.server?.close();
       this.report({ event: 'closed', code, reason });
       this.socket.dispatchEvent(new CloseEvent('close', { code, reason, wasClean }));
     };
@@ -198,11 +223,14 @@ newRoute => {
 
   /**
    * Follows a command of a route. Returns why that is not possible, or null.
-   * @type {(number: number, command: [string, any]) => string | null}
+   * @type {(number: number, command: [string, any], isFromHandler: boolean) => string | null}
    */
-  const run = (number, [command, argument]) => {
+  const run = (number, [command, argument], isFromHandler) => {
     const standIn = numbered.get(number);
     if (!standIn) return 'closed';
+    // The handlers of one socket run in order, so the oldest unfinished call is the running one.
+    if (command !== 'reportMessages')
+      hooks.report('mockedMessage', isFromHandler ? standIn.handlerCalls[0] : null);
     if (command === 'sendToPage') standIn.sendToPage(decode(argument));
     else if (command === 'connect') standIn.connect();
     else if (command === 'close')
@@ -231,7 +259,8 @@ newRoute => {
     const candidates = routes.filter(({ patterns }) =>
       patterns.some(pattern => forms.some(form => mayMatch(pattern, form))),
     );
-    if (!candidates.length) return construct(target, args, newTarget);
+    // During a hold, the hooks refuse to make a socket.
+    if (!candidates.length || hooks.isHolding()) return construct(target, args, newTarget);
     const socket = construct(EventTarget, [], newTarget);
     const standIn = new StandIn(socket, url, [args[1] ?? []].flat().map(String));
     standIns.set(socket, standIn);

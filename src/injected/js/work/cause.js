@@ -92,6 +92,15 @@ export function startInput(input) {
   firstInputAt = Math.min(firstInputAt, inputActiveAt);
 }
 
+/**
+ * Starts and returns a new cause for the latest input, so that its further work does not look like
+ * a loop.
+ */
+export function renewInput() {
+  startInput(latestInput.input);
+  return latestInput;
+}
+
 /** Whether `time` is after the start of the first input to this document. @param {number} time */
 export const isAfterFirstInput = time => time >= firstInputAt;
 
@@ -201,7 +210,7 @@ listenFirst(
     if (!isRealInput(event) || currentCallback()) return;
     // Each key gets a cause of its own. Otherwise a debounce, which sets the same timer for every
     // key, would look like a loop.
-    if (event.type === 'keydown') startInput(latestInput.input);
+    if (event.type === 'keydown') renewInput();
     if (latestInput !== pageCause) latestInput.target ??= event.composedPath()[0];
     if (inputEvent?.eventPhase === Event.NONE || !inputEvent) inputEvent = event;
     inputActiveAt = lastInputEventAt = now();

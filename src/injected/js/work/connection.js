@@ -19,6 +19,7 @@ import {
 import { noteLayoutObserver, noteYield } from '../settle/dom-changes.js';
 import { currentCallback } from './cause.js';
 import { noteChannel, noteChannelState, noteReceive, noteSend } from './messages.js';
+import { enterMockedMessage, noteHandlerCall } from './mocks.js';
 import { noteRequestStatus, startReadingBody, TrackedRequest } from './requests.js';
 import { StreamRead } from './streams.js';
 import { Task } from './tasks.js';
@@ -88,6 +89,8 @@ const HOOK_EVENTS = {
   connect: id => noteChannelState(id, 'connect'),
   disconnect: id => noteChannelState(id, 'disconnect'),
   close: id => noteChannelState(id, 'close'),
+  handlerCall: noteHandlerCall,
+  mockedMessage: enterMockedMessage,
   clock: noteClock,
   yield: () => void noteYield().catch(noteTrackingError),
   observe: noteLayoutObserver,

@@ -19,6 +19,7 @@ import {
   isFromLastInput,
   pageCause,
 } from './cause.js';
+import { isMockedStream, newMockedMessage } from './mocks.js';
 import {
   absoluteUrl,
   causeOfNewWork,
@@ -294,6 +295,7 @@ export function noteReceive(id, sample) {
   const channel = channelInUse(id);
   if (!channel) return;
   const callback = receiveOn(channel, sample);
+  if (isMockedStream(channel.url)) return enterEventHandlers(newMockedMessage());
   // Tell `cause.js` the cause of the work that the page's handlers of this message start. Skip that
   // for a message from another frame or a worker that is not traced to an input and is not
   // background traffic. An input may still have led to such a message, so the cause is left to be

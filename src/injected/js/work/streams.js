@@ -8,6 +8,7 @@
 import { now } from '../runtime/host.js';
 import { enterCallback, enterInput, isCausedByLastInput, isFromLastInput } from './cause.js';
 import { Channel, receiveOn, setListening } from './messages.js';
+import { enterMockedMessage, isMockedStream } from './mocks.js';
 import { TrackedRequest } from './requests.js';
 import {
   causeOfNewWork,
@@ -79,10 +80,11 @@ export class StreamRead extends Work {
     if (outcome === 'failed') request?.noteStatus(0);
     if (channel) setListening(channel, false);
     const pushed = channel && !hasEnded ? receiveOn(channel, String(outcome)) : undefined;
+    if (!hasEnded && isMockedStream(this.label)) enterMockedMessage();
     // If this chunk arrives while code that the last input caused is running, that input has put
     // the chunk into the stream. The work that the page starts on reading it then belongs to that
     // input, whatever caused the stream.
-    if (!isFromLastInput(this.cause) && isCausedByLastInput()) enterInput();
+    else if (!isFromLastInput(this.cause) && isCausedByLastInput()) enterInput();
     else if (pushed && pushed.cause.input !== 0) enterCallback(pushed);
     // The response body has ended or broken off. A timer that the page sets now may be the pause
     // before a retry, so any work that the page starts now is recorded as following from the
