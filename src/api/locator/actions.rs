@@ -113,16 +113,14 @@ impl Locator {
         })
     }
 
-    /// Marks the element on the screen, to help with debugging. The mark stays until another element
-    /// is marked or [`Page::hide_highlight`](crate::Page::hide_highlight) is called, and screenshots
-    /// show it. The page's DOM does not change.
+    /// Marks the element on the screen, to help with debugging. The mark stays until another
+    /// element is marked or [`Page::hide_highlight`](crate::Page::hide_highlight) is called, and
+    /// screenshots show it. The page's DOM does not change.
     #[track_caller]
     pub fn highlight(&self) -> Step {
         self.step_builder("highlight", StepKind::Wait).step_with((), |attempt, ()| {
             Box::pin(async move {
-                driver::screenshot::show_highlight(attempt.scope.page()?, attempt.target)
-                    .await
-                    .map(drop)
+                driver::screenshot::mark(attempt.scope.page()?, attempt.target).await
             })
         })
     }

@@ -183,8 +183,8 @@ impl Page {
         Evaluate::new(&self.scope, ScriptSubject::Page, None, script.as_ref())
     }
 
-    /// Adds a `<script>` to the document, and waits until it has run. Fails if it cannot be loaded, or
-    /// if the page's Content-Security-Policy forbids it.
+    /// Adds a `<script>` to the document, and waits until it has run. Fails if it cannot be loaded,
+    /// or if the page's Content-Security-Policy forbids it.
     ///
     /// ```no_run
     /// # use mendwright::{prelude::*, Tag};
@@ -229,7 +229,8 @@ impl Page {
         Pdf::new(self.step_builder("pdf", StepKind::Snapshot))
     }
 
-    /// Waits for the one frame, at any depth, whose element has this `name`, or no name and this `id`.
+    /// Waits for the one frame, at any depth, whose element has this `name`, or no name and this
+    /// `id`.
     #[track_caller]
     pub fn frame(&self, name: impl AsRef<str>) -> Step<Frame> {
         frame::named(self, name.as_ref())
@@ -283,8 +284,8 @@ impl Page {
         Touchscreen(self.clone())
     }
 
-    /// Makes the page's scripts and layout take `slowdown` times as long, from 1 to 100. Timeouts stay
-    /// as they are.
+    /// Makes the page's scripts and layout take `slowdown` times as long, from 1 to 100. Timeouts
+    /// stay as they are.
     #[track_caller]
     pub fn throttle_cpu(&self, slowdown: impl Into<f64>) -> Step {
         let (builder, slowdown) =
@@ -478,9 +479,10 @@ impl Page {
     #[track_caller]
     pub fn hide_highlight(&self) -> Step {
         StepBuilder::for_setup(&self.scope, "hide_highlight").step_with((), |attempt, ()| {
-            Box::pin(std::future::ready(
-                attempt.scope.page().map(driver::screenshot::hide_highlights),
-            ))
+            Box::pin(async move {
+                driver::screenshot::remove_marks(attempt.scope.page()?).await;
+                Ok(())
+            })
         })
     }
 

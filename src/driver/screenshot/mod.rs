@@ -6,7 +6,7 @@ mod plain;
 pub(super) mod privacy;
 pub(super) mod stable;
 
-pub(crate) use highlight::{hide_highlights, highlight, show_highlight};
+pub(crate) use highlight::{highlight, mark, remove_marks};
 pub(crate) use plain::{place_on_screen, viewport, viewport_without_caret};
 pub(crate) use privacy::{apply_masks, masked_viewport};
 pub(crate) use stable::take_stable;

@@ -14,22 +14,13 @@ use serde_json::{Value, json};
 use super::connection::{Connection, done, unsupported};
 use crate::protocol::interface::json::text_at;
 use crate::protocol::interface::{
-    ISOLATED_WORLD_NAME, NodeReference, ObjectId, ProtocolError, Realm, Reply, Returned, ready,
-    serialized,
+    ISOLATED_WORLD_NAME, MARK_ELEMENT, NodeReference, ObjectId, ProtocolError, REMOVE_MARK, Realm,
+    Reply, Returned, ready, serialized,
 };
 
 /// An `ObjectId` is either this prefix and an element's shared id, which is valid in both realms of
 /// the element's document and need not be released, or else the handle of an object.
 const ELEMENT_PREFIX: &str = "element ";
-
-/// Tints and outlines an element with an animation that has already ended, which changes no DOM.
-const HIGHLIGHT: &str = "(_, element) => {
-    const look = {
-        outline: '2px solid rgb(255 64 129 / 0.9)',
-        boxShadow: 'inset 0 0 0 100vmax rgb(255 64 129 / 0.35)',
-    };
-    globalThis.highlight = element.animate([look, look], { fill: 'forwards' });
-}";
 
 pub(super) struct BidiRealm {
     /// Empty for the stand-in that `current` returns.
@@ -201,11 +192,11 @@ impl Realm for BidiRealm {
     }
 
     fn highlight(&self, element: &ObjectId) -> Reply<()> {
-        done(self.call_function(HIGHLIGHT, vec![local_value(Value::Null), reference(element)]))
+        done(self.call_function(MARK_ELEMENT, vec![local_value(Value::Null), reference(element)]))
     }
 
     fn hide_highlight(&self) {
-        drop(self.call_function("() => globalThis.highlight?.cancel()", Vec::new()));
+        drop(self.call_function(REMOVE_MARK, Vec::new()));
     }
 }
 

@@ -41,8 +41,8 @@ pub(crate) use network::{
 };
 pub(crate) use page::{NavigationStart, Page, PdfLayout, ScreenshotClip};
 pub(crate) use realm::{
-    EXPOSED_BINDING, ISOLATED_WORLD_NAME, NodeReference, ObjectId, Realm, Returned, SIGNAL_BINDING,
-    call_with_argument, function_source,
+    EXPOSED_BINDING, ISOLATED_WORLD_NAME, MARK_ELEMENT, NodeReference, ObjectId, REMOVE_MARK,
+    Realm, Returned, SIGNAL_BINDING, call_with_argument, function_source,
 };
 pub(crate) use request_body::RequestBody;
 pub use rules::NetworkThrottle;

@@ -69,6 +69,20 @@ pub(crate) trait Realm: Send + Sync {
     fn hide_highlight(&self);
 }
 
+/// A function for [`Realm::call`] that tints and outlines an element, in place of the one that it
+/// has marked before. It uses an animation that has already ended, which changes no DOM.
+pub(crate) const MARK_ELEMENT: &str = "(_, element) => {
+    const look = {
+        outline: '2px solid rgb(255 64 129 / 0.9)',
+        boxShadow: 'inset 0 0 0 100vmax rgb(255 64 129 / 0.35)',
+    };
+    globalThis.mendwrightMark?.cancel();
+    globalThis.mendwrightMark = element.animate([look, look], { fill: 'forwards' });
+}";
+
+/// A function for [`Realm::call`] that undoes [`MARK_ELEMENT`].
+pub(crate) const REMOVE_MARK: &str = "() => globalThis.mendwrightMark?.cancel()";
+
 /// The id of an object in one realm. The browser keeps the object until it is released.
 #[derive(Clone)]
 pub(crate) struct ObjectId(pub(in crate::protocol) String);
