@@ -137,8 +137,8 @@ impl Step {
         })
     }
 
-    /// Sets how long the button or the key stays down in a click or a key press. When text is typed,
-    /// each character takes that long.
+    /// Sets how long the button or the key stays down in a click or a key press. When text is
+    /// typed, each character takes that long.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;
@@ -151,8 +151,8 @@ impl Step {
         self.set(StepOption::Delay, &|plan| plan.operation_options.delay = Some(delay))
     }
 
-    /// Makes a click, a hover, a tap, a check or a drag only wait until it could be done. The element
-    /// is scrolled into view, and gets no input.
+    /// Makes a click, a hover, a tap, a check or a drag only wait until it could be done. The
+    /// element is scrolled into view, and gets no input.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;
@@ -241,8 +241,8 @@ impl Step {
         self.set(StepOption::Force, &|plan| plan.operation_options.force = force)
     }
 
-    /// Sets in how many moves the mouse or a finger reaches its target, for a click, a swipe, a pinch,
-    /// [`drag_to`](crate::Locator::drag_to) or [`Mouse::move_to`](crate::Mouse::move_to).
+    /// Sets in how many moves the mouse or a finger reaches its target, for a click, a swipe, a
+    /// pinch, [`drag_to`](crate::Locator::drag_to) or [`Mouse::move_to`](crate::Mouse::move_to).
     pub fn steps(self, steps: u32) -> Self {
         self.set(StepOption::Steps, &|plan| plan.operation_options.steps = Some(steps.max(1)))
     }
@@ -365,8 +365,8 @@ impl Step {
 
 /// The options of [`Context::storage_state`](crate::Context::storage_state).
 impl Step<StorageState> {
-    /// Sets whether IndexedDB databases are saved. Without this option they are, but one that cannot
-    /// be saved is left out with a notice. With `true`, such a database fails the step.
+    /// Sets whether IndexedDB databases are saved. Without this option they are, but one that
+    /// cannot be saved is left out with a notice. With `true`, such a database fails the step.
     pub fn indexed_db(mut self, is_saved: bool) -> Self {
         self.builder.plan.operation_options.saves_indexed_db = Some(is_saved);
         self

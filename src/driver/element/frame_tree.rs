@@ -48,7 +48,8 @@ async fn document_in(
     context_in_frame(page, &read::frame_element(&frame).await?).await
 }
 
-/// Returns the URL of the document that `frame`, a target made of a listed frame's pins, leads into.
+/// Returns the URL of the document that `frame`, a target made of a listed frame's pins, leads
+/// into.
 pub(crate) async fn frame_url(page: &BrowserPage, frame: &Target) -> Attempt<String> {
     Ok(read::url(&document_of_frame(page, frame).await?).await?)
 }

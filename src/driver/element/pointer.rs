@@ -98,7 +98,8 @@ fn aim_options(
     }
 }
 
-/// Checks the element and the frames around it. The point that is returned is in the page's viewport.
+/// Checks the element and the frames around it. The point that is returned is in the page's
+/// viewport.
 async fn find_point(
     frames: &[ElementQuery],
     element: &ElementQuery,
@@ -121,7 +122,25 @@ pub(crate) enum FingerMove {
     Pinch(f64),
 }
 
-/// Swipes or pinches on the element. Fails if the first finger does not come down on the element.
+/// Returns how far from the point that is aimed at each finger of a pinch starts. Fails unless both
+/// fingers would come down on the element, since the guard checks only the first.
+async fn find_pinch_spread(page: &BrowserPage, target: &Target, factor: f64) -> Attempt<f64> {
+    let ResolvedLocator { frames, element } = resolve(page, target).await?;
+    let options = || aim_options(page, target, true, None);
+    let centre = find_point(&frames, &element, options()).await?.point;
+    let [left, top, width, _] = bounding_box(page, target).await?.unwrap_or_default();
+    // At their widest, the fingers stay within the element and the viewport.
+    let right = (left + width).min(f64::from(page.viewport().width));
+    let widest = (centre.x - left.max(0.0)).min(right - centre.x) * 0.9;
+    let spread = widest / factor.max(1.0);
+    for x in [centre.x - spread, centre.x + spread] {
+        let offset = Some([x - left, centre.y - top].map(|pixels| pixels.round() as i32));
+        find_point(&frames, &element, AimOptions { offset, position: None, ..options() }).await?;
+    }
+    Ok(spread)
+}
+
+/// Swipes or pinches on the element. Fails if a finger does not come down on the element.
 pub(crate) async fn move_fingers(
     page: &BrowserPage,
     target: &Target,
@@ -129,18 +148,17 @@ pub(crate) async fn move_fingers(
     input_sent: &InputSentMarker,
 ) -> Attempt<()> {
     require_touch_screen(page)?;
-    let width = bounding_box(page, target).await?.map_or(0.0, |[_, _, width, _]| width);
+    let spread = match movement {
+        FingerMove::Swipe(_) => 0.0,
+        FingerMove::Pinch(factor) => find_pinch_spread(page, target, factor).await?,
+    };
     let guarded_events = (!target.options.force).then_some(GuardedEvents::Pointer);
     let AimedInput { point, mut input, .. } = aim(page, target, true, guarded_events).await?;
     let moved = |right: f64, down: f64| ViewportPoint { x: point.x + right, y: point.y + down };
     let lines = match movement {
         FingerMove::Swipe(by) => vec![[point, moved(by.x, by.y)]],
         FingerMove::Pinch(factor) => {
-            // At their widest, the fingers stay within the element and the viewport.
-            let to_edge = point.x.min(f64::from(page.viewport().width) - point.x);
-            let widest = (width / 2.0).min(to_edge) * 0.9;
-            let start = widest / factor.max(1.0);
-            [-start, start].map(|offset| [moved(offset, 0.0), moved(offset * factor, 0.0)]).to_vec()
+            [-spread, spread].map(|right| [moved(right, 0.0), moved(right * factor, 0.0)]).to_vec()
         }
     };
     input_sent.mark_sent();

@@ -7,12 +7,13 @@ use super::sending::await_handled;
 use super::sent_marker::InputSentMarker;
 use crate::driver::{Attempt, BrowserPage, Obstacle};
 use crate::injected::calls::input::has_begun_drag;
-use crate::protocol::{InputAction, InputEvent, MouseButton, ViewportPoint};
+use crate::protocol::{InputAction, InputEvent, MouseButton, ProtocolError, ViewportPoint};
 use crate::sync::join_all;
 
 const OUTSIDE_THE_PAGE: ViewportPoint = ViewportPoint { x: -1.0, y: -1.0 };
 
-/// In how many moves a finger reaches the end of a swipe or a pinch, unless the test says otherwise.
+/// In how many moves a finger reaches the end of a swipe or a pinch, unless the test says
+/// otherwise.
 pub(in crate::driver) const FINGER_STEPS: u32 = 10;
 
 /// Where a finger touches the screen, and where it leaves the screen again.
@@ -65,6 +66,11 @@ impl PageMouse<'_> {
         input_sent: &InputSentMarker,
         after_first_press: impl Future<Output = Attempt<()>>,
     ) -> Attempt<()> {
+        if clicks > 1 && !self.0.context().in_browser().facts().can_set_click_count {
+            let feature = "a `delay` in a double click".to_owned();
+            let engine = self.0.settings().engine();
+            return Err(ProtocolError::Unsupported { feature, engine }.into());
+        }
         let mut after_first_press = Some(after_first_press);
         for click_count in 1..=clicks {
             let press = self.0.devices().press(button, click_count, false);

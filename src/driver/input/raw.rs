@@ -38,8 +38,8 @@ pub(crate) enum RawInput {
     Swipe([ViewportPoint; 2]),
 }
 
-/// Sends one raw input. Of `options`, only the button, the click count, `delay` and `steps` (the number of
-/// moves that the mouse makes on its way) apply.
+/// Sends one raw input. Of `options`, only the button, the click count, `delay` and `steps` (the
+/// number of moves that the mouse makes on its way) apply.
 pub(crate) async fn send_raw(
     page: &BrowserPage,
     input: &RawInput,

@@ -79,6 +79,8 @@ pub(crate) struct ContextFacts {
     pub prompts_for_passwords: bool,
     /// Whether a paused request can be sent to another URL.
     pub can_change_urls: bool,
+    /// Whether a press that is sent by itself can be the second of a double click.
+    pub can_set_click_count: bool,
 }
 
 /// A cookie. The public `Cookie` has the same fields, and describes them.

@@ -2,7 +2,7 @@
 import { labelsOf } from '../aria/names.js';
 import { closestWidget } from '../dom/controls.js';
 import { describe } from '../dom/describe.js';
-import { imageOfArea } from '../dom/image-maps.js';
+import { areaAt, imageOfArea } from '../dom/image-maps.js';
 import {
   closestRendered,
   containsRendered,
@@ -48,7 +48,7 @@ export function elementAt({ x, y }) {
     if (!next || next === hit || !containsRendered(hit, next)) break;
     hit = next;
   }
-  return hit;
+  return areaAt(hit, { x, y }) ?? hit;
 }
 
 /**

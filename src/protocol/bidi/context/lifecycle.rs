@@ -22,8 +22,9 @@ impl Browser for FirefoxBrowser {
         &self.info
     }
 
-    /// Sends a marker request, which also shows that the tab for those requests still works. Firefox
-    /// works on several commands at once, so this also waits for the commands that close contexts.
+    /// Sends a marker request, which also shows that the tab for those requests still works.
+    /// Firefox works on several commands at once, so this also waits for the commands that close
+    /// contexts.
     fn ping(&self) -> Reply<()> {
         let registry = Arc::clone(&self.registry);
         let marker = marker_request::send(&registry);
@@ -157,6 +158,7 @@ impl Context for BidiContext {
             is_on_mac: cfg!(target_os = "macos"),
             prompts_for_passwords: false,
             can_change_urls: false,
+            can_set_click_count: false,
         }
     }
 
