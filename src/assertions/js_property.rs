@@ -9,10 +9,14 @@ use crate::driver::{
 };
 use crate::redact::MASK;
 
-/// Gives null if the property is undefined, and else its value and whether that is a password.
+/// Gives null if the property is undefined. Otherwise gives its `value` and whether that
+/// `isPassword`, or a `description` of a value that JSON would turn into null.
 const READ_PROPERTY: &str = "(element, name) => {
     const value = name.split('.').reduce((owner, key) => owner?.[key], element);
-    return value === undefined ? null : [value, name === 'value' && element.type === 'password'];
+    if (value === undefined) return null;
+    if (['function', 'symbol'].includes(typeof value)) return { description: `a ${typeof value}` };
+    if (typeof value === 'number' && !isFinite(value)) return { description: `${value}` };
+    return { value, isPassword: name === 'value' && element.type === 'password' };
 }";
 
 /// Returns whether the property has the expected value, and its value in the words of a failure.
@@ -35,8 +39,13 @@ pub(super) async fn compare(
     if found.is_null() {
         return Ok((false, format!("no property {name}")));
     }
-    let shown = if found[1] == true { MASK.to_owned() } else { clip(&found[0].to_string()) };
-    Ok((is_same(&found[0], expected), format!("{name}: {shown}")))
+    if let Some(description) = found["description"].as_str() {
+        return Ok((false, format!("{name}: {description}")));
+    }
+    let value = &found["value"];
+    let shown =
+        if found["isPassword"] == true { MASK.to_owned() } else { clip(&value.to_string()) };
+    Ok((is_same(value, expected), format!("{name}: {shown}")))
 }
 
 /// Like `==`, except that 1 and 1.0 are the same, as they are in JavaScript.

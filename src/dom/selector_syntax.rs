@@ -138,7 +138,9 @@ fn parse_piece(piece: &str) -> Result<Vec<Query>, String> {
             Ok(index @ 0..) => Query::Nth(index.unsigned_abs()),
             Ok(from_end) => Query::NthFromEnd(from_end.unsigned_abs() - 1),
             Err(_) => {
-                return Err("`nth=` takes an index from 0, or from -1 for the last match".to_owned());
+                return Err(
+                    "`nth=` takes an index from 0, or from -1 for the last match".to_owned()
+                );
             }
         },
         (name, value) if ATTRIBUTE_ENGINES.contains(&name) => css(&attribute_css(name, value))?,

@@ -230,8 +230,8 @@ impl Expect<Locator> {
         self.assert("to_have_css", Expectation::Css(property.as_ref().to_owned(), value))
     }
 
-    /// The element's JavaScript property `name` equals `value` as JSON, once the page has settled. A
-    /// name with dots, such as `validity.valid`, leads to a nested property.
+    /// The element's JavaScript property `name` equals `value` as JSON, once the page has settled.
+    /// A name with dots, such as `validity.valid`, leads to a nested property.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;

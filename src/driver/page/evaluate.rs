@@ -16,7 +16,7 @@ use crate::driver::{Attempt, BrowserPage, InputSentMarker, Obstacle, Target};
 use crate::error::ErrorKind;
 use crate::injected::calls::{ElementQuery, RemoteObject, ScriptContext, read};
 use crate::naming::unique_id;
-use crate::protocol::{ProtocolError, Reply, Returned};
+use crate::protocol::{ProtocolError, Reply, Returned, call_with_argument};
 
 const PAGE_LEFT_MESSAGE: &str = "the page was left before the script finished";
 
@@ -185,7 +185,9 @@ async fn matches_in(context: &ScriptContext, query: &ElementQuery) -> Attempt<Re
         : (found[found.length] = event.composedPath()[0]); \
         addEventListener(type, collect, true); return found; }";
     let event_type = format!("mendwright:match:{}", unique_id());
-    let Returned::Object(id) = context.realm.call(COLLECT, json!(event_type), None).await? else {
+    // Of the ways to run a script, only this one keeps the value as an object in every engine.
+    let collect = call_with_argument(COLLECT, &json!(event_type));
+    let Returned::Object(id) = context.realm.evaluate_as_user(&collect).await? else {
         return Err(Obstacle::document_replaced());
     };
     let found = RemoteObject { realm: Arc::clone(&context.realm), id };

@@ -2,6 +2,7 @@
 
 mod candidates;
 mod combining_and_reading;
+mod lists_and_trees;
 mod other_windows;
 mod roles_and_names;
 mod selectors_and_filters;
