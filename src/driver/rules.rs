@@ -55,7 +55,7 @@ pub(super) struct ContextOverrides {
     /// The HTTP client that has the client certificate for an origin.
     #[cfg(feature = "request")]
     pub clients_by_origin: HashMap<String, reqwest::Client>,
-    /// The session storage that each page starts with which the test opens.
+    /// The session storage for the next page that the test opens.
     pub session_storage: Vec<OriginStorage>,
 }
 

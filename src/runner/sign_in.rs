@@ -139,6 +139,7 @@ impl<'a> SignInRun<'a> {
         let record = Arc::new(scope.record().for_separate_steps());
         let web_servers = scope.test.servers.web_servers.clone();
         let state = TestState::new(info, settings, record, web_servers, scope.test.browser()?);
+        scope.test.add_sign_in(&state);
         Ok(Self { state, user_name, site })
     }
 

@@ -57,6 +57,18 @@ impl StepScope {
         Self::new(&self.test, &self.context, Scope::Page(page.clone()))
     }
 
+    /// The scope of the open page with this id. The page is in this context, or in that of a
+    /// sign-in which has been given this context's handlers.
+    pub fn find_page_scope(&self, id: &str) -> Option<Arc<Self>> {
+        if let Some(page) = self.driver.context().page_with_id(id) {
+            return Some(self.page_scope(&page));
+        }
+        self.test.sign_ins().iter().find_map(|sign_in| {
+            let contexts = sign_in.contexts();
+            contexts.iter().find_map(|it| Self::of_context(sign_in, it).find_page_scope(id))
+        })
+    }
+
     /// Returns a function that gives this scope back, or `None` once its context has been dropped.
     /// A handler that is stored in the scope holds this function instead of the scope. Otherwise
     /// the two would form a reference cycle, and would never be freed.

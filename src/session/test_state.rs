@@ -9,7 +9,7 @@
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 use url::Url;
 
@@ -73,6 +73,8 @@ struct Contexts {
     /// `None` once the test's state is closed.
     browser: Mutex<Option<Arc<dyn Browser>>>,
     open: Mutex<Vec<OpenContext>>,
+    /// The sign-ins that run with this test's routes and exposed functions.
+    sign_ins: Mutex<Vec<Weak<TestState>>>,
     /// How many contexts have been opened, including those that are closed again.
     opened_count: AtomicU32,
     activity_of_closed: Mutex<TraceActivity>,
@@ -144,6 +146,7 @@ impl TestState {
             endless_work: EndlessWork::default(),
             screenshots: ScreenshotState::default(),
             contexts: Contexts {
+                sign_ins: Mutex::default(),
                 browser: Mutex::new(Some(browser)),
                 open: Mutex::default(),
                 opened_count: AtomicU32::new(0),
@@ -183,6 +186,16 @@ impl TestState {
     /// The contexts that are open, oldest first.
     pub fn contexts(&self) -> Vec<Arc<ContextState>> {
         lock(&self.contexts.open).iter().map(|open| Arc::clone(&open.state)).collect()
+    }
+
+    /// Notes that the pages of `sign_in` call this test's handlers.
+    pub fn add_sign_in(&self, sign_in: &Arc<Self>) {
+        lock(&self.contexts.sign_ins).push(Arc::downgrade(sign_in));
+    }
+
+    /// The sign-ins of this test that are under way.
+    pub fn sign_ins(&self) -> Vec<Arc<Self>> {
+        lock(&self.contexts.sign_ins).iter().filter_map(Weak::upgrade).collect()
     }
 
     /// How many contexts the test has opened, including those that it has closed again.

@@ -165,8 +165,8 @@ impl Context {
         })
     }
 
-    /// Reads the cookies, the local and session storage and the IndexedDB databases, once the pages have
-    /// received the responses to their pending requests. [`StorageState`] has an example.
+    /// Reads the cookies, the local and session storage and the IndexedDB databases, once the pages
+    /// have received the responses to their pending requests. [`StorageState`] has an example.
     #[track_caller]
     pub fn storage_state(&self) -> Step<StorageState> {
         self.step_builder("storage_state", StepKind::Count)
@@ -217,8 +217,8 @@ impl Context {
         })
     }
 
-    /// Slows down the requests of all pages. `NetworkThrottle::default()` ends that. Timeouts stay as
-    /// they are.
+    /// Slows down the requests of all pages. `NetworkThrottle::default()` ends that. Timeouts stay
+    /// as they are.
     ///
     /// ```no_run
     /// # use mendwright::{prelude::*, NetworkThrottle};

@@ -17,8 +17,12 @@ use crate::record::write_private;
 use crate::session::StepScope;
 use crate::text_file;
 
-/// A context's cookies, local and session storage and IndexedDB databases, which keep a user signed in. The state serialises as
-/// Playwright's storage state does, so either tool reads the other's files.
+/// A context's cookies, local and session storage, and IndexedDB databases, which keep a user
+/// signed in. The state serialises as Playwright's storage state does, so either tool reads the
+/// other's files.
+///
+/// Session storage belongs to one tab. It is restored in the pages that are open or, if there are
+/// none, in the next page.
 ///
 /// ```no_run
 /// # use mendwright::prelude::*;

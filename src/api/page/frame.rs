@@ -1,5 +1,5 @@
-//! [`Frame`], one frame of a page, and the steps that find frames. Also [`BindingSource`], which says
-//! which frame has called an exposed function.
+//! [`Frame`], one frame of a page, and the steps that find frames. Also [`BindingSource`], which
+//! says which frame has called an exposed function.
 
 use std::fmt;
 use std::sync::Arc;
@@ -16,8 +16,8 @@ use crate::error::ErrorKind;
 use crate::operation::StepKind;
 use crate::session::StepScope;
 
-/// One frame of a page, at any depth. It stays the same frame when it navigates, and is gone once its
-/// `<iframe>` is removed. To follow an `<iframe>` that the page draws anew, use
+/// One frame of a page, at any depth. It stays the same frame when it navigates, and is gone once
+/// its `<iframe>` is removed. To follow an `<iframe>` that the page draws anew, use
 /// [`frame_locator`](Page::frame_locator).
 ///
 /// ```no_run
@@ -62,7 +62,7 @@ impl Frame {
     /// Reads the URL of the frame's document, once the page has settled.
     #[track_caller]
     pub fn url(&self) -> Step<String> {
-        self.page().step_builder("frame.url", StepKind::Wait).step_with(
+        self.page().step_builder("frame.url", StepKind::Wait).settling_outside_handlers().step_with(
             self.target(),
             |attempt, frame| {
                 Box::pin(
@@ -199,12 +199,13 @@ pub struct BindingSource {
 impl BindingSource {
     /// Returns `None` if the call's page has closed.
     pub(crate) fn of(context_scope: &StepScope, call: &ExposedCall) -> Option<Self> {
-        let page = context_scope.driver.context().page_with_id(&call.page_id())?;
+        let page = Page::new(context_scope.find_page_scope(&call.page_id())?);
         let (frame_id, frame_url) = call.frame().unwrap_or_default();
-        Some(Self { page: Page::new(context_scope.page_scope(&page)), frame_id, frame_url })
+        Some(Self { page, frame_id, frame_url })
     }
 
-    /// Returns the page. Its steps wait for the running call unless they have `.settle(false)`.
+    /// Returns the page. Its steps, other than `evaluate`, wait for the running call unless they
+    /// have `.settle(false)`.
     pub fn page(&self) -> &Page {
         &self.page
     }

@@ -11,7 +11,7 @@ pub(crate) async fn open_page(context: &BrowserContext) -> Attempt<BrowserPage> 
     context.check_alive()?;
     let id = Arc::clone(context.in_browser()).open_page().await?;
     let page = context.page_with_id(&id).ok_or_else(Obstacle::context_closed)?;
-    let saved = context.overrides().session_storage.clone();
+    let saved = std::mem::take(&mut context.overrides().session_storage);
     session_storage::restore_in_later_documents(&page, &saved).await?;
     Ok(page)
 }

@@ -45,10 +45,14 @@ pub(crate) async fn read(context: &BrowserContext) -> Attempt<Vec<OriginStorage>
 }
 
 /// Replaces the session storage of the documents that the open pages show, and gives `saved` to
-/// their later documents, and to the pages that the test opens later.
+/// their later documents. If no page is open, the next one gets it. Further pages start with none,
+/// as a person's new tab does.
 pub(crate) async fn restore(context: &BrowserContext, saved: &[OriginStorage]) -> Attempt<()> {
-    context.overrides().session_storage = saved.to_vec();
-    for page in context.pages().iter().filter(|page| page.check_alive().is_ok()) {
+    let mut pages = context.pages();
+    pages.retain(|page| page.check_alive().is_ok());
+    context.overrides().session_storage =
+        if pages.is_empty() { saved.to_vec() } else { Vec::new() };
+    for page in &pages {
         remove_scripts(page, &|_| true);
         let mut for_later = saved.to_vec();
         if let Some(origin) = origin_of(page) {

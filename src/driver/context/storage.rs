@@ -1,4 +1,5 @@
-//! Reads and writes the cookies, the local storage and the IndexedDB databases of a browser context.
+//! Reads and writes the cookies, the local storage and the IndexedDB databases of a browser
+//! context.
 
 use std::sync::Arc;
 

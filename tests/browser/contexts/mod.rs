@@ -3,4 +3,5 @@
 mod client_hints;
 mod clipboard;
 mod clock;
+mod saved_storage_and_throttling;
 mod storage_and_emulation;

@@ -259,8 +259,8 @@ impl SocketRouter {
     ) {
         let is_match =
             self.matcher.is_match(&url) || self.matcher.is_match(&url.replacen("ws", "http", 1));
-        let page = self.context_scope.driver.context().page_with_id(&call.page_id());
-        let Some(page) = page.filter(|_| is_match) else {
+        let scope = self.context_scope.find_page_scope(&call.page_id());
+        let Some(scope) = scope.filter(|_| is_match) else {
             return self.task.run(Box::pin(async move {
                 call.answer(Ok(false.into())).await;
                 Ok(())
@@ -268,7 +268,7 @@ impl SocketRouter {
         };
         self.context_scope.record().note_route_used(&self.name);
         let socket = WebSocketRoute(Arc::new(SocketState {
-            scope: self.context_scope.page_scope(&page),
+            scope,
             in_page,
             url,
             protocols,

@@ -58,7 +58,9 @@ async ({ readsDatabases }) => {
     if (value instanceof Map)
       return { map: Array.from(value, pair => pair.map(item => encode(item, ids))), id };
     if (Object.getPrototypeOf(value) !== Object.prototype)
-      throw new Error(`it holds a ${value.constructor.name}, which cannot be saved`);
+      throw new Error(
+        `it holds a value of the class ${value.constructor.name}, which cannot be saved`,
+      );
     return { o: Object.entries(value).map(([k, item]) => ({ k, v: encode(item, ids) })), id };
   };
 

@@ -88,7 +88,9 @@ pub(super) async fn run_in_origins(
 ) -> Result<Vec<Value>, ProtocolError> {
     drop(rules::pause_requests(context));
     let page = ClosePageOnDrop(context, pages::open_page(context, true).await?);
-    let realm = BidiRealm::current(&context.registry.connection, &page.1, &page.1, true);
+    // The isolated world would get a database's values as objects of another world, with other
+    // classes than its own.
+    let realm = BidiRealm::current(&context.registry.connection, &page.1, &page.1, false);
     let mut values = Vec::new();
     for script in scripts {
         let url = format!("{}/{STORAGE_FRAGMENT}", script.origin);
