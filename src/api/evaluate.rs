@@ -63,6 +63,11 @@ impl<T: 'static> Evaluate<T> {
             ScriptSubject::AllElements => {
                 StepBuilder::new(scope, "evaluate_all", StepKind::Count, locator)
             }
+            // The page may be waiting for the handler that runs the script, as for a binding.
+            ScriptSubject::Page | ScriptSubject::Frame(_) => {
+                StepBuilder::new(scope, "evaluate", StepKind::Act(None, Purpose::Act), locator)
+                    .settling_outside_handlers()
+            }
             _ => StepBuilder::new(scope, "evaluate", StepKind::Act(None, Purpose::Act), locator),
         };
         let result = match TypeId::of::<T>() == TypeId::of::<()>() {

@@ -41,9 +41,9 @@ macro_rules! handler_methods {
             }
 
             /// Hands each later WebSocket for `url` to `handler`, which stands in for its server
-            /// through the [`WebSocketRoute`](crate::WebSocketRoute). The pattern may be written with
-            /// `ws://` or `http://`, or relative to `base_url`. The sockets of workers and of a
-            /// page's popups are not covered.
+            /// through the [`WebSocketRoute`](crate::WebSocketRoute). The pattern may be written
+            /// with `ws://` or `http://`, or relative to `base_url`. The sockets of workers and of
+            /// a page's popups are not covered.
             ///
             /// ```no_run
             /// # use mendwright::prelude::*;

@@ -1,5 +1,5 @@
-//! What the closures of a test may return: [`HandlerReturn`] for a handler, which answers something,
-//! and [`ListenerReturn`] for a listener, which is only told of something.
+//! What the closures of a test may return: [`HandlerReturn`] for a handler, which answers
+//! something, and [`ListenerReturn`] for a listener, which is only told of something.
 //!
 //! Each trait has a type parameter that the compiler infers. It only keeps the implementations for
 //! futures apart from the others, which Rust would otherwise refuse as overlapping.
@@ -14,10 +14,11 @@ use crate::api::{
 use crate::error::Result;
 
 /// What a handler, such as that of a route or a dialog, may return: a step, or a future that gives
-/// `Result<()>`. A step's value is dropped. An error fails the test.
+/// `Result<()>`. A step's value is dropped. An error fails the test. A handler may also do
+/// nothing but panic.
 #[diagnostic::on_unimplemented(
     message = "a handler cannot return `{Self}`",
-    note = "return a step with no `;` after it, or an `async` block that ends in `Ok(())`"
+    label = "return a step with no `;` after it, or an `async` block that ends in `Ok(())`"
 )]
 pub trait HandlerReturn<Kind> {
     #[doc(hidden)]
@@ -28,7 +29,7 @@ pub trait HandlerReturn<Kind> {
 /// future that gives nothing or a `Result`. An error fails the test.
 #[diagnostic::on_unimplemented(
     message = "a listener cannot return `{Self}`",
-    note = "end it with a `;`, or return a `mendwright::Result`, a step or a future"
+    label = "end it with a `;`, or return a `mendwright::Result`, a step or a future"
 )]
 pub trait ListenerReturn<Kind> {
     #[doc(hidden)]
@@ -49,7 +50,7 @@ mod kinds {
     /// The value of a step that gives more than `()`.
     pub trait StepValue: Send + 'static {}
 
-    /// Gives a name to the type `!`, which a listener that always panics returns.
+    /// Gives a name to the type `!`, which a closure that always panics returns.
     pub trait Returns {
         type Output;
     }
@@ -66,6 +67,12 @@ use kinds::{Awaited, AwaitedForValue, Immediate, Never, Outcome, StepValue};
 impl<F: IntoFuture<Output = Result, IntoFuture: Send>> HandlerReturn<Awaited> for F {
     fn finish(self) -> impl Future<Output = Result> + Send {
         self.into_future()
+    }
+}
+
+impl HandlerReturn<Immediate> for Never {
+    async fn finish(self) -> Result {
+        self
     }
 }
 

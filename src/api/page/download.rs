@@ -53,7 +53,8 @@ impl Download {
         self.copy_to(path.as_ref())
     }
 
-    /// Cancels the download, and waits until it has stopped. A download that has completed stays as it is.
+    /// Cancels the download, and waits until it has stopped. A download that has completed stays as
+    /// it is.
     #[track_caller]
     pub fn cancel(&self) -> Step {
         self.step_builder("download.cancel").step_with(
@@ -64,8 +65,8 @@ impl Download {
         )
     }
 
-    /// Waits until the download has ended. Gives `None` if it has completed, and else a message. The
-    /// browsers do not say whether such a download has failed or was cancelled.
+    /// Waits until the download has ended. Gives `None` if it has completed, and else a message.
+    /// The browsers do not say whether such a download has failed or was cancelled.
     #[track_caller]
     pub fn failure(&self) -> Step<Option<String>> {
         self.step_builder("download.failure").step_with(

@@ -19,8 +19,8 @@ const FORMATS: [(&str, [f64; 2]); 6] = [
 
 const LETTER: [f64; 2] = [215.9, 279.4];
 
-/// A step that prints the settled page with its styles for print, and gives the bytes of the PDF. The
-/// paper is Letter, upright and without margins, unless the options say otherwise.
+/// A step that prints the settled page with its styles for print, and gives the bytes of the PDF.
+/// The paper is Letter, upright and without margins, unless the options say otherwise.
 #[must_use = "a step does nothing until it is awaited: add `.await?`"]
 pub struct Pdf {
     builder: StepBuilder,
@@ -92,7 +92,14 @@ impl Pdf {
     pub fn page_ranges(mut self, ranges: impl AsRef<str>) -> Self {
         self.layout.page_ranges =
             ranges.as_ref().split(',').map(|it| it.replace(' ', "")).collect();
-        self
+        let is_number = |text: &str| text.parse::<u32>().is_ok_and(|number| number > 0);
+        let is_valid = self.layout.page_ranges.iter().all(|range| match range.split_once('-') {
+            Some((first, "")) => is_number(first),
+            Some(("", last)) => is_number(last),
+            Some((first, last)) => is_number(first) && is_number(last),
+            None => is_number(range),
+        });
+        self.require(is_valid, "the page ranges are numbers from 1, such as `1-3, 7`")
     }
 
     fn require(mut self, is_valid: bool, mistake: &str) -> Self {

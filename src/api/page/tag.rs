@@ -9,7 +9,8 @@ use crate::injected::bundle;
 use crate::protocol::function_source;
 use crate::text_file;
 
-/// The source of a script or a style sheet, for [`Page::add_script_tag`] and [`Page::add_style_tag`].
+/// The source of a script or a style sheet, for [`Page::add_script_tag`] and
+/// [`Page::add_style_tag`].
 #[derive(Clone, Debug)]
 pub struct Tag {
     source: TagSource,
@@ -64,7 +65,12 @@ impl Tag {
         let step =
             Evaluate::of_own_script(&page.scope, name, function_source(bundle::ADD_TAG_SCRIPT));
         match content {
-            Ok(content) => step.arg(json!({ "isScript": is_script, "isModule": self.is_module, "url": url, "content": content })),
+            Ok(content) => step.arg(json!({
+                "isScript": is_script,
+                "isModule": self.is_module,
+                "url": url,
+                "content": content,
+            })),
             Err(mistake) => step.with_mistake(mistake),
         }
     }
