@@ -35,8 +35,8 @@ pub fn expect<S: Expectable>(subject: S) -> Expect<S::Subject> {
 /// reference to one.
 #[diagnostic::on_unimplemented(
     message = "`expect` cannot check a `{Self}`",
-    label = "not a `Locator`, a `Page`, a `Context` or a `Response`",
-    note = "compare a plain value with `assert_eq!(value, expected)`, or wait for it with `page.expect_poll(…)`"
+    label = "compare a plain value with `assert_eq!(value, expected)`",
+    note = "`expect` takes a `Locator`, a `Page`, a `Context` or a `Response`; to wait for a value, use `page.expect_poll(…)`"
 )]
 pub trait Expectable: sealed::IntoSubject {}
 
@@ -44,8 +44,8 @@ pub trait Expectable: sealed::IntoSubject {}
 mod sealed {
     #[diagnostic::on_unimplemented(
         message = "`expect` cannot check a `{Self}`",
-        label = "not a `Locator`, a `Page`, a `Context` or a `Response`",
-        note = "compare a plain value with `assert_eq!(value, expected)`, or wait for it with `page.expect_poll(…)`"
+        label = "compare a plain value with `assert_eq!(value, expected)`",
+        note = "`expect` takes a `Locator`, a `Page`, a `Context` or a `Response`; to wait for a value, use `page.expect_poll(…)`"
     )]
     pub trait IntoSubject {
         type Subject;
