@@ -1,7 +1,7 @@
 //! [`expect`], which starts an assertion. An assertion is checked again and again until it holds or
 //! its time is up.
 //!
-//! The `to_…` methods are in `on_locator.rs`, `on_page.rs`, `on_network.rs` and `requested.rs`.
+//! The `to_…` methods are in `on_locator.rs`, `on_page.rs` and `on_network.rs`.
 
 pub(super) mod builder;
 mod on_locator;
