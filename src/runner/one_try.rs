@@ -97,7 +97,7 @@ impl TryRunner<'_> {
         });
 
         let ending = run_body(test, body, &progress).await;
-        if ending.is_ok() {
+        if !ending.has_failed() {
             wait_for_late_failures(test).await;
         }
         self.task_panics.add_as_faults(test);
@@ -233,9 +233,9 @@ async fn wait_until_timeout(test: &TestState, progress: &TryProgress) {
     }
 }
 
-/// Waits for the work that could still fail the test after its body has returned `Ok`: work in its
-/// pages, and the callbacks that it has registered. Adds a fault for each step that a spawned task
-/// is still running.
+/// Waits for the work that could still fail the test after its body has returned `Ok` or skipped:
+/// work in its pages, and the callbacks that it has registered. Adds a fault for each step that a
+/// spawned task is still running.
 pub(super) async fn wait_for_late_failures(test: &Arc<TestState>) {
     // Yielding lets a task that was just spawned begin its step, and lets a task that was just
     // aborted drop its step.

@@ -156,9 +156,9 @@ impl HarRecorder {
     async fn write(&self, has_passed: bool) -> Result {
         let RecordingOptions { path, includes_credentials, needs_pass, .. } = &self.options;
         if *needs_pass && !has_passed {
-            self.scope
-                .test
-                .notice(&format!("{} is left as it is, since the test has failed", path.display()));
+            let text =
+                format!("{} is left as it is, since the test has not passed", path.display());
+            self.scope.test.notice(&text);
             return Ok(());
         }
         let requests = std::mem::take(&mut *lock(&self.requests));
