@@ -14,8 +14,11 @@ use crate::redact::{MASK, Redactor, has_credential_name, looks_like_token};
 
 /// The endings of the names of fields that hold credentials. The list is narrower than that for
 /// headers, since masking a field such as `author` would change what the page shows on replay.
-const CREDENTIAL_FIELD: &str = "(?i:pass(?:word|wd|phrase)|pwd|secret|token|jwt|authorization|\
-    credentials?|(?:api|access|private)[-_]?key|session(?:[-_]?id)?)";
+/// A form that asks for a password twice has names such as `password_confirmation` or `password2`.
+const CREDENTIAL_FIELD: &str = "(?i:\
+    (?:pass(?:word|wd|phrase)|pwd|(?-u:\\b)pass)(?:[-_]?(?:confirm(?:ation)?|repeat|again|[0-9]))?|\
+    secret|token|jwt|authorization|credentials?|(?:api|access|private|secret)[-_]?key|\
+    session(?:[-_]?id)?)";
 
 /// The beginnings of the names of standard headers that hold no credential, whatever else their
 /// names or values suggest.
@@ -86,9 +89,13 @@ fn mask_parameters(text: &str) -> String {
 fn mask_body(body: &[u8], redactor: &Redactor, is_masked: fn(&str) -> bool) -> Option<Vec<u8>> {
     static FIELD: LazyLock<Regex> = LazyLock::new(|| {
         let in_json = format!(r#"({CREDENTIAL_FIELD}"\s*:\s*")((?:[^"\\]|\\.)+)"#);
+        // A string of the JSON may itself hold JSON or a GraphQL query, with its quotes escaped.
+        let escaped_value = r#"(?:[^"\\]|\\\\(?:\\.|[^"\\])|\\[^"\\])+"#;
+        let in_string = format!(r#"({CREDENTIAL_FIELD}(?:\\")?\s*:\s*\\")({escaped_value})"#);
         let in_multipart = format!(r#"({CREDENTIAL_FIELD}\]?"\r\n\r\n)([^\r]+)"#);
         let in_query = format!(r"((?:^|[?&#]|&amp;)[\w-]*{CREDENTIAL_FIELD}=)([\w.~%+/-]+)");
-        Regex::new(&format!("{in_json}|{in_multipart}|{in_query}")).expect("a valid pattern")
+        let pattern = format!("{in_json}|{in_string}|{in_multipart}|{in_query}");
+        Regex::new(&pattern).expect("a valid pattern")
     });
     let text = String::from_utf8_lossy(body);
     let without_secrets = redactor.mask_secrets(&text);
@@ -100,5 +107,25 @@ fn mask_body(body: &[u8], redactor: &Redactor, is_masked: fn(&str) -> bool) -> O
         (true, _) => Some(body.to_vec()),
         (false, true) => Some(masked.into_owned().into()),
         (false, false) => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_password_is_masked_when_it_is_repeated_or_within_a_string() {
+        for body in [
+            r#"{"password_confirmation":"VALUE","passwordConfirm":"VALUE","bypass":"kept"}"#,
+            r#"{"pass":"VALUE","secret_key":"VALUE","password_hint":"kept"}"#,
+            r#"{"query":"mutation { login(password: \"VALUE\", name: \"kept\") }"}"#,
+            r#"{"variables":"{\"password\":\"VALUE\",\"name\":\"kept\"}"}"#,
+            "password1=VALUE&password2=VALUE&name=kept",
+        ] {
+            let sent = body.replace("VALUE", "hunter");
+            let masked = mask_body(sent.as_bytes(), &Redactor::default(), |_| true).unwrap();
+            assert_eq!(String::from_utf8(masked).unwrap(), body.replace("VALUE", MASK));
+        }
     }
 }
