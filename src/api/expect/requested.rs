@@ -123,6 +123,12 @@ fn find_mistake(url: &UrlPattern, wanted: &WantedRequests, is_negated: bool) -> 
     } else if starts_with_one_segment(glob) {
         let rest = glob.strip_prefix("*/").unwrap_or(glob);
         format!("{glob:?} matches no URL, since `*` stops at a `/`; did you mean \"**/{rest}\"?")
+    } else if is_negated && starts_with_bare_host(glob) {
+        format!("{glob:?} is a path below the base URL; write \"**/{glob}\" to mean a host too")
+    } else if is_negated && lacks_path(glob) {
+        format!(
+            "{glob:?} matches only the path `/`; write \"{glob}/**\" for any path, or \"{glob}/\""
+        )
     } else if http::Method::from_bytes(method.as_bytes()).is_err() {
         format!("{method:?} is not a method")
     } else {
@@ -133,7 +139,23 @@ fn find_mistake(url: &UrlPattern, wanted: &WantedRequests, is_negated: bool) -> 
 /// Whether a glob starts with a single `*`, and has nothing to match the `//` before a URL's host.
 fn starts_with_one_segment(glob: &str) -> bool {
     let (first, rest) = glob.split_once('/').unwrap_or((glob, ""));
-    first.starts_with('*') && !first.contains("**") && !rest.starts_with(['/', '*'])
+    let can_match_scheme = first.ends_with(':') || (first == "*" && rest.starts_with(['/', '*']));
+    first.starts_with('*') && !first.contains("**") && !can_match_scheme
+}
+
+/// Whether a glob starts with what looks like a host but has no scheme, as `example.com/**` does.
+fn starts_with_bare_host(glob: &str) -> bool {
+    let Some((first, _)) = glob.split_once('/') else { return false };
+    !first.starts_with(['*', '.'])
+        && !glob.contains("://")
+        && (first.contains('.') || first.starts_with("localhost"))
+}
+
+/// Whether a glob ends with its host, as `https://example.com` does.
+fn lacks_path(glob: &str) -> bool {
+    glob.split_once("://").is_some_and(|(scheme, host)| {
+        !scheme.contains(['/', '?']) && !host.contains(['/', '?']) && !host.ends_with("**")
+    })
 }
 
 impl WantedRequests {

@@ -40,6 +40,9 @@ async fn requests_are_counted_by_url_method_and_condition(page: Page) -> Result 
         (never("**/a").method("GET POST"), "is not a method"),
         (never("*.png"), "did you mean \"**/*.png\"?"),
         (never("*/api/**"), "did you mean \"**/api/**\"?"),
+        (never("*.ads.test/**"), "did you mean \"**/*.ads.test/**\"?"),
+        (never("ads.test/**"), "write \"**/ads.test/**\""),
+        (never("https://ads.test"), "write \"https://ads.test/**\""),
         (never("relative"), "no base URL is set"),
     ] {
         assert_error(assertion.await, Usage, words);
