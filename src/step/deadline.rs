@@ -42,10 +42,10 @@ pub(super) enum Extension {
     /// A snapshot step has given up waiting for the page to finish its work. The step may still
     /// need several attempts: a screenshot is repeated until two in a row are the same.
     SnapshotWaitEnded,
-    /// The page's WebAssembly is still starting. That counts as loading the page, so the step gets
-    /// its whole timeout again from now, but this extension reaches no further than `limit` after
-    /// the step's start.
-    WasmStarting { limit: Duration },
+    /// The app's scripts or WebAssembly are still loading. That counts as loading the page, so the
+    /// step gets its whole timeout again from now, but this extension reaches no further than
+    /// `limit` after the step's start.
+    AppStarting { limit: Duration },
 }
 
 impl Deadline {
@@ -89,7 +89,7 @@ impl Deadline {
             Extension::Remedy { began } => began + TIME_FOR_REMEDY,
             Extension::Validated => now + self.timeout,
             Extension::SnapshotWaitEnded => self.ends_at + self.timeout.min(TIME_FOR_SNAPSHOT),
-            Extension::WasmStarting { limit } => (self.started + limit).min(now + self.timeout),
+            Extension::AppStarting { limit } => (self.started + limit).min(now + self.timeout),
         };
         self.ends_at = self.ends_at.max(at_least);
     }

@@ -134,7 +134,7 @@ impl BrowserStep<'_> {
     }
 
     /// Logs why an attempt has failed, and stores what later healing needs to know, such as how
-    /// much of the locator matched. While the page's WebAssembly is starting, also extends the
+    /// much of the locator matched. While the app is still starting, also extends the
     /// step's time and restarts the wait that comes before healing, unless the test has set a
     /// timeout on the step itself. Finally tells the log of browser events whether the step has
     /// sent its input, such as a click, since earlier events cannot be effects of the step.
@@ -143,10 +143,10 @@ impl BrowserStep<'_> {
         for line in cause::wait_log_lines(blocker, &run.target) {
             run.log.add(Stage::Wait, &line);
         }
-        if run.is_waiting_for_wasm() {
+        if run.is_waiting_for_app_start() {
             run.heal_timing.restart_wait();
             let limit = run.scope.settings().navigation_timeout;
-            run.deadline.extend(Extension::WasmStarting { limit });
+            run.deadline.extend(Extension::AppStarting { limit });
         }
         if let Blocker::Obstacle(obstacle) = blocker {
             run.healing.note_obstacle(obstacle);

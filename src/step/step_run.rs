@@ -85,16 +85,16 @@ impl<'a> StepRun<'a> {
         self.deadline.limit_attempt(input_sent, attempt).await
     }
 
-    /// Whether the step's deadline is to be put off because the page's WebAssembly is still
-    /// starting. Always false if the test has set a timeout on the step itself.
-    pub fn is_waiting_for_wasm(&self) -> bool {
+    /// Whether the step's deadline is to be put off because the app's scripts or WebAssembly are
+    /// still loading. Always false if the test has set a timeout on the step itself.
+    pub fn is_waiting_for_app_start(&self) -> bool {
         self.plan.options.timeout.is_none() && self.settling.is_app_starting()
     }
 
     /// The timeout to state in the step's error and in the test's results. While the step waits for
-    /// WebAssembly to start, that is at least the `navigation_timeout` setting.
+    /// the app to start, that is at least the `navigation_timeout` setting.
     pub fn time_allowed(&self) -> Duration {
-        match self.is_waiting_for_wasm() {
+        match self.is_waiting_for_app_start() {
             true => self.deadline.timeout().max(self.scope.settings().navigation_timeout),
             false => self.deadline.timeout(),
         }

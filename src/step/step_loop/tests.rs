@@ -380,10 +380,10 @@ async fn an_extension_never_shortens_a_step_and_webassembly_extends_it_only_to_i
     let mut deadline = Deadline::start(Duration::from_secs(5));
     deadline.extend(Extension::Healed);
     assert_eq!(deadline.time_left(), Duration::from_secs(5));
-    let wasm_starting = Extension::WasmStarting { limit: Duration::from_secs(12) };
+    let app_starting = Extension::AppStarting { limit: Duration::from_secs(12) };
     for seconds_left in [5, 4, 0] {
         sleep(Duration::from_secs(4)).await;
-        deadline.extend(wasm_starting);
+        deadline.extend(app_starting);
         assert_eq!(deadline.time_left(), Duration::from_secs(seconds_left));
     }
 }
