@@ -41,6 +41,12 @@ pub enum Error {
         "`--shard {value}` names no shard. Write `--shard 2/3` for the second of three, up to {most}"
     )]
     Shard { value: String, most: u32 },
+    #[error("`--shard` and `--partition` both split the tests. Use only one of them")]
+    ShardWithPartition,
+    #[error(
+        "`--shard` found no test to split. Check the filters, and leave out options that change the list of tests, such as `--format json` or `--no-run`"
+    )]
+    NothingToShard,
     #[error("there is no run {0:?}. `cargo mendwright stats` lists the latest")]
     UnknownRun(String),
     #[error("the history in {path} cannot be used: {problem}. Move it aside to start a new one")]

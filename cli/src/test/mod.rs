@@ -147,10 +147,16 @@ fn commands_of_shard(
     workspace: &Workspace,
     history: Option<&Path>,
 ) -> Result<Commands> {
+    if !cargo_arguments::option_values(&runner.arguments, "--partition").is_empty() {
+        return Err(Error::ShardWithPartition);
+    }
     let default_history = OutputFolders::of(workspace).home.join(history::FILE_NAME);
     let history = history.unwrap_or(&default_history);
     let durations = shards::durations_in(history)?;
     let listed = runner.list()?;
+    if listed.names.is_empty() && !listed.has_doc_tests {
+        return Err(Error::NothingToShard);
+    }
     let plan = shards::plan(&listed.names, &durations, shard);
     writeln!(
         anstream::stdout(),

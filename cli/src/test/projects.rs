@@ -44,11 +44,16 @@ fn without_repeats(names: impl Iterator<Item = String>) -> Vec<String> {
 /// costs a turn in which no test runs.
 fn packages_under_test<'a>(workspace: &'a Workspace, arguments: &[OsString]) -> Vec<&'a Package> {
     let all = Vec::from_iter(&workspace.packages);
-    let widens_selection = |argument: &OsString| {
+    let may_select_any_package = |argument: &OsString| {
         let text = argument.to_string_lossy();
-        text == "--workspace" || text == "--all" || (text.starts_with("-p") && text.len() > 2)
+        // A package may be named within a group of short options, as in `-pNAME` or `-qp NAME`.
+        let is_group = text.starts_with('-') && !text.starts_with("--") && text.len() > 2;
+        text == "--workspace"
+            || text == "--all"
+            || text.starts_with("--archive-file")
+            || (is_group && text.contains('p'))
     };
-    if arguments.iter().any(widens_selection) {
+    if arguments.iter().any(may_select_any_package) {
         return all;
     }
     let names = [option_values(arguments, "--package"), option_values(arguments, "-p")].concat();

@@ -67,21 +67,25 @@ impl Runner {
         if !self.is_nextest {
             return self.cargo_test(&[], &["--exact"], names);
         }
-        // nextest runs a test that matches any filterset. The user's own filtersets are dropped,
-        // since they have been applied to the list from which `names` come.
+        // nextest runs a test that matches any filterset, so the user's filtersets are made part of
+        // each of ours. They may leave out a test that has the same name in another binary.
         let mut arguments = self.arguments.clone();
-        for option in ["-E", "--filterset", "--filter-expr"] {
-            take_option(&mut arguments, option);
-        }
+        let filtersets = ["-E", "--filterset", "--filter-expr"]
+            .map(|option| take_option(&mut arguments, option))
+            .concat();
+        let filtersets = Vec::from_iter(filtersets.iter().map(|it| format!("({})", it.display())));
+        let condition = match filtersets.is_empty() {
+            true => String::new(),
+            false => format!(" & ({})", filtersets.join(" | ")),
+        };
         let mut command = cargo(&["nextest", "run"], None);
         for name in names {
             let escape = |letter: char| match letter {
                 '\\' | ')' | ',' => format!("\\{letter}"),
                 _ => letter.to_string(),
             };
-            command
-                .arg("-E")
-                .arg(format!("test(={})", String::from_iter(name.chars().map(escape))));
+            let name = String::from_iter(name.chars().map(escape));
+            command.arg("-E").arg(format!("test(={name}){condition}"));
         }
         command.args(arguments);
         command
@@ -98,7 +102,10 @@ impl Runner {
             return self.list_with_nextest();
         }
         let list = output_of(&mut self.cargo_test(&[], &["--list"], &[]))?;
-        let names = list.lines().filter_map(|line| line.strip_suffix(": test"));
+        // `cargo test` runs each benchmark that it lists once, as a test.
+        let names = list
+            .lines()
+            .filter_map(|line| line.strip_suffix(": test").or(line.strip_suffix(": benchmark")));
         // A documentation test is listed as `src/lib.rs - item (line 3)`.
         let (doc_tests, names): (BTreeSet<_>, _) =
             names.map(str::to_owned).partition(|name| name.contains(" (line "));
@@ -134,5 +141,20 @@ impl Runner {
         command.args(for_cargo).args(users_for_cargo).arg("--").args(users_for_harness);
         command.args(for_harness.iter().filter(is_missing)).args(names);
         command
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shard_of_nextest_keeps_to_the_users_filtersets() {
+        let arguments = ["-E", "package(a)", "--filterset=binary(b)"].map(OsString::from).into();
+        let command = Runner { is_nextest: true, arguments }.run_only(&["pays".to_owned()]);
+        assert_eq!(
+            Vec::from_iter(command.get_args()),
+            ["nextest", "run", "-E", "test(=pays) & ((package(a)) | (binary(b)))"]
+        );
     }
 }
