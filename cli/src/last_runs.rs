@@ -7,11 +7,13 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use mendwright::__private::{Fix, RunFile, Site, digest};
 
 use crate::error::Result;
 use crate::files;
+use crate::records::title_of;
 use crate::source::SourceFile;
 use crate::workspace::Workspace;
 
@@ -41,12 +43,14 @@ impl LastRuns {
             let paths = files::list(&package.output_dir)?
                 .into_iter()
                 .map(|test| test.join(RunFile::FILE_NAME));
+            let mut runs = Vec::new();
             for path in paths.filter(|path| path.is_file()) {
                 match read_run(&path) {
-                    Ok(run) => last_runs.runs.push((path, run)),
+                    Ok(run) => runs.push((path, run)),
                     Err(problem) => last_runs.unreadable.push((path, problem)),
                 }
             }
+            last_runs.runs.extend(without_outdated(runs, &package.projects));
         }
         for source in last_runs.runs.iter().flat_map(|(_, run)| &run.sources) {
             if !last_runs.sources.contains_key(&source.path)
@@ -90,6 +94,36 @@ impl LastRuns {
     pub fn source(&self, location: CallLocation<'_>) -> &SourceFile {
         &self.sources[location.path].1
     }
+}
+
+/// Leaves out those of a package's runs that `cargo mendwright test` will never replace: the runs
+/// in a project that is not among `projects` any more, and a run in no project if its test has
+/// since run in one.
+fn without_outdated(
+    mut runs: Vec<(PathBuf, RunFile)>,
+    projects: &[String],
+) -> Vec<(PathBuf, RunFile)> {
+    runs.retain(|(_, run)| run.project.as_ref().is_none_or(|name| projects.contains(name)));
+    let mut last_in_a_project = BTreeMap::new();
+    for (path, run) in runs.iter().filter(|(_, run)| run.project.is_some()) {
+        let last = last_in_a_project.entry(run.test.clone()).or_default();
+        *last = modified(path).max(*last);
+    }
+    runs.retain(|(path, run)| {
+        run.project.is_some()
+            || last_in_a_project.get(&run.test).is_none_or(|last| modified(path) >= *last)
+    });
+    runs
+}
+
+/// Returns when the file at `path` was last written.
+pub fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|metadata| metadata.modified()).ok()
+}
+
+/// Returns the name of the run's test, followed by its project if it ran in one.
+pub fn title_of_run(run: &RunFile) -> String {
+    title_of(&run.test, run.project.as_deref())
 }
 
 /// Reads and validates one `run.json`. The error is a reason to show to the user.

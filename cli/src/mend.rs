@@ -14,7 +14,7 @@ use std::time::SystemTime;
 use mendwright::__private::{RunEnding, RunFile, unique_id};
 
 use crate::error::{Error, Result};
-use crate::last_runs::LastRuns;
+use crate::last_runs::{LastRuns, modified};
 use crate::outcome::Outcome;
 use crate::outputs::OutputFolders;
 use crate::records::{RunSelection, title_of};
@@ -166,10 +166,6 @@ impl<'a> FailedTest<'a> {
     fn has_run_again(&self) -> bool {
         modified(self.run_file) != self.written
     }
-}
-
-fn modified(path: &Path) -> Option<SystemTime> {
-    path.metadata().and_then(|metadata| metadata.modified()).ok()
 }
 
 /// Runs the failed tests with `heal = "try"`. Cargo is run once for each project of each test

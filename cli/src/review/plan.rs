@@ -8,12 +8,12 @@
 
 use std::collections::BTreeMap;
 
-use mendwright::__private::{Detour, Replacement, Site};
+use mendwright::__private::{Detour, Replacement, RunFile, Site};
 
 use super::change::{Change, RunFix};
 use super::checks::{self, CheckOccurrence, ChosenFix};
 use super::usage;
-use crate::last_runs::{CallLocation, LastRuns};
+use crate::last_runs::{CallLocation, LastRuns, title_of_run};
 use crate::source::{Edit, EditRefusal};
 
 /// The edits for one change.
@@ -106,8 +106,8 @@ struct Planner<'a, 'b> {
     /// The fixes that the change consists of.
     run_fixes: &'b [RunFix<'a>],
     accepted: &'b [&'b CallEdit<'a>],
-    /// The calls that still found their element, each with the name of a test in which they did.
-    still_matching: BTreeMap<CallLocation<'a>, &'a str>,
+    /// The calls that still found their element, each with the run of a test in which they did.
+    still_matching: BTreeMap<CallLocation<'a>, &'a RunFile>,
     /// The calls that other changes would replace, each with the fix that replaces it.
     stale_elsewhere: Vec<(CallLocation<'a>, RunFix<'a>)>,
 }
@@ -122,16 +122,15 @@ impl<'a> Planner<'a, '_> {
         let is_on_page = replacement.kept == 0 && fix.frames.is_empty();
         let edit = self.edit(stale, &locations, &replacement.calls, is_on_page)?;
         let chosen = self.same_in_every_use(stale, replacement)?;
-        if let Some(test) = locations.iter().find_map(|location| self.still_matching.get(location))
-        {
-            return Err(EditRefusal::StillMatches((*test).to_owned()));
+        if let Some(run) = locations.iter().find_map(|location| self.still_matching.get(location)) {
+            return Err(EditRefusal::StillMatches(title_of_run(run)));
         }
         let is_heal = self.run_fixes.iter().all(|run_fix| run_fix.fix.proposed.is_none());
         if let Some(other) =
             self.other_fixes_of(&locations).find(|other| other.fix.proposed.is_some())
             && is_heal
         {
-            return Err(EditRefusal::AlsoProposed(other.run.test.clone()));
+            return Err(EditRefusal::AlsoProposed(title_of_run(other.run)));
         }
 
         let mut plan = Plan::with_edit(edit, stale);

@@ -14,7 +14,7 @@ use super::change::{Change, RunFix};
 use super::leftovers::Leftovers;
 use super::plan::Plan;
 use super::rewrites::Rewrites;
-use crate::last_runs::LastRuns;
+use crate::last_runs::{LastRuns, title_of_run};
 use crate::source::EditRefusal;
 use crate::terminal::{BAD, BOLD, CAUTION, DIM, GOOD, counted, safe_line};
 use crate::workspace::Workspace;
@@ -23,7 +23,7 @@ use crate::workspace::Workspace;
 /// changes, such as `[1/3]`.
 pub fn heading(out: &mut impl Write, change: &Change<'_>, number: &str) -> io::Result<()> {
     let tests =
-        BTreeSet::from_iter(change.run_fixes.iter().map(|run_fix| run_fix.run.test.as_str()));
+        BTreeSet::from_iter(change.run_fixes.iter().map(|run_fix| title_of_run(run_fix.run)));
     let others =
         if tests.len() > 1 { format!(" and {} more", tests.len() - 1) } else { String::new() };
     let mark = match change.is_proposal() {
@@ -31,7 +31,7 @@ pub fn heading(out: &mut impl Write, change: &Change<'_>, number: &str) -> io::R
         false => String::new(),
     };
     let (site, test) =
-        (safe_line(&change.site.to_string()), safe_line(&change.run_fixes[0].run.test));
+        (safe_line(&change.site.to_string()), safe_line(&title_of_run(change.run_fixes[0].run)));
     writeln!(out, "\n{BOLD}{number}{BOLD:#} {mark}{BOLD}{site}{BOLD:#} in {test}{others}")
 }
 
@@ -93,7 +93,7 @@ pub fn evidence(out: &mut impl Write, change: &Change<'_>) -> io::Result<()> {
     )?;
     if change.is_proposal() {
         let note = |run_fix: &RunFix<'_>| {
-            let test = safe_line(&run_fix.run.test);
+            let test = safe_line(&title_of_run(run_fix.run));
             format!("The same call was healed in {test}. Your answer holds for that heal too.")
         };
         write_distinct(out, heals().map(note))?;
@@ -106,8 +106,9 @@ pub fn evidence(out: &mut impl Write, change: &Change<'_>) -> io::Result<()> {
     let failed = heals().filter(|run_fix| {
         matches!(run_fix.run.ending, RunEnding::Failed | RunEnding::TriedAndFailed)
     });
-    let note =
-        |run_fix: &RunFix<'_>| format!("The test {} failed later.", safe_line(&run_fix.run.test));
+    let note = |run_fix: &RunFix<'_>| {
+        format!("The test {} failed later.", safe_line(&title_of_run(run_fix.run)))
+    };
     write_distinct(out, failed.map(note))?;
     if proposals().any(|(_, proposed)| proposed.cause != ProposalCause::NoMatch) {
         writeln!(
@@ -136,7 +137,7 @@ fn comparison(run_fix: &RunFix<'_>, proposed: &ProposalDetails) -> String {
 
 /// Says whether the test went on with the proposed element, and how the test then ended.
 fn result_of_trying(run_fix: &RunFix<'_>, proposed: &ProposalDetails) -> String {
-    let test = safe_line(&run_fix.run.test);
+    let test = safe_line(&title_of_run(run_fix.run));
     match (proposed.was_followed, run_fix.run.ending) {
         (true, RunEnding::TriedAndPassed) => format!("Tried: the rest of {test} passed with it."),
         (true, _) => format!("Tried: the rest of {test} failed with it."),

@@ -5,16 +5,18 @@
 
 use std::collections::BTreeMap;
 
+use mendwright::__private::RunFile;
+
 use super::change::{self, Change, RunFix, stale_range};
 use crate::last_runs::{CallLocation, LastRuns};
 
-/// Returns the calls that still match, each with the name of a test that shows it. These are the
+/// Returns the calls that still match, each with the run of a test that shows it. These are the
 /// calls of locators that matched as written, and the calls that a fix leaves unchanged. The fixes
 /// of the change `ignored` do not count.
 pub fn matching_calls<'a>(
     last_runs: &'a LastRuns,
     ignored: Option<&Change<'_>>,
-) -> BTreeMap<CallLocation<'a>, &'a str> {
+) -> BTreeMap<CallLocation<'a>, &'a RunFile> {
     let matched = last_runs
         .runs
         .iter()
@@ -28,7 +30,7 @@ pub fn matching_calls<'a>(
                 .map(move |(_, call)| (run_fix.run, &call.1))
         });
     let located = matched.chain(kept);
-    located.filter_map(|(run, site)| Some((last_runs.location(run, site)?, &*run.test))).collect()
+    located.filter_map(|(run, site)| Some((last_runs.location(run, site)?, run))).collect()
 }
 
 /// Returns whether the call at `index` is replaced by this fix, or by another fix that the same run

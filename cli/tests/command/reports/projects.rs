@@ -94,6 +94,24 @@ fn projects_run_into_one_report_and_shards_split_them() {
     project.run("report --history other.sqlite", "", 0);
     assert_eq!(results(&project), all);
 
+    let twice_split = project.run("test --shard 1/2 --nextest --partition count:1/2", "", 2);
+    assert_contains_all(&twice_split, &["Use only one of them"]);
+    let misspelt = project.run("test --shard 1/2 serches", "", 2);
+    assert_contains_all(&misspelt, &["found no test to split"]);
+
     shard("3/3", &["searches"]);
     assert_contains_all(&project.run("report", "", 1), &["split the tests in different ways"]);
+
+    // A failure does not count once its project is gone, nor if it is from before the projects.
+    let path = "output/projects/e2e__shows_the_bar@narrow/run.json";
+    let mut run: Value = serde_json::from_str(&project.read(path)).unwrap();
+    run["ending"] = json!(mendwright::__private::RunEnding::Failed);
+    project.write(path, &run.to_string());
+    run["project"] = Value::Null;
+    let earlier = path.replace("@narrow", "");
+    project.write(&earlier, &run.to_string());
+    let earlier = std::fs::File::options().write(true).open(project.0.join(earlier)).unwrap();
+    earlier.set_modified(std::time::UNIX_EPOCH).unwrap();
+    project.write("mendwright.toml", &SETTINGS.replace("narrow", "phone"));
+    assert_contains_all(&project.run("mend", "", 0), &["nothing to mend"]);
 }
