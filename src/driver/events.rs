@@ -119,8 +119,14 @@ fn on_console_message(owner: &Owner, message: &ConsoleEvent) {
 }
 
 fn on_frame_event(page: &BrowserPage, event: &FrameEvent) {
+    // A browser may report the load of one document more than once.
+    let is_first_load = matches!(event, FrameEvent::Loaded { frame } if frame == page.id())
+        && page.tracker().frames.get(page.id()).is_some_and(|main| !main.has_loaded);
     page.tracker().apply_frame_event(event);
     session_storage::on_frame_event(page, event);
+    if is_first_load {
+        page.context().log_event(Some(page.id()), ContextEvent::Loaded);
+    }
     let FrameEvent::Committed { frame, url, unreachable: None, .. } = event else { return };
     if frame == page.id() && page.tracker().is_following_goto() {
         page.context().page_errors().add_redirect_target(url);

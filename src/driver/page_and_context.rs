@@ -55,8 +55,11 @@ pub(crate) enum ContextEvent {
     PageError(Weak<LoggedError>),
     Socket(Arc<WatchedSocket>),
     Worker(Arc<RunningWorker>),
-    /// A socket has had a message or has closed, or a worker has ended. This event is not logged.
+    /// A socket has had a message or has closed, or a worker or a page has ended. This event is
+    /// not logged.
     StateChanged,
+    /// The main frame's document has loaded. This event is not logged.
+    Loaded,
     /// A page has opened.
     Page(BrowserPage),
     Dialog(Arc<BrowserDialog>),
@@ -296,7 +299,7 @@ impl BrowserContext {
         for listener in listeners {
             listener(&event);
         }
-        if !matches!(event, ContextEvent::StateChanged) {
+        if !matches!(event, ContextEvent::StateChanged | ContextEvent::Loaded) {
             self.events().add(page_id, event, request.as_ref());
         }
         match page_id.and_then(|id| self.page_with_id(id)) {
@@ -469,6 +472,7 @@ impl BrowserPage {
             // otherwise never be freed.
             reset(&self.0.rules);
         }
+        self.context().log_event(Some(self.id()), ContextEvent::StateChanged);
         self.changes().notify();
     }
 

@@ -3,7 +3,9 @@
 
 use std::sync::Arc;
 
-use crate::api::{ConsoleMessage, PageError, Request, Response, WebSocket, Worker};
+use crate::api::{
+    ConsoleMessage, Download, FileChooser, Page, PageError, Request, Response, WebSocket, Worker,
+};
 use crate::driver::{ContextEvent, NetworkRequest};
 use crate::session::StepScope;
 
@@ -51,4 +53,23 @@ pub(crate) fn web_socket(scope: &Arc<StepScope>, event: &ContextEvent) -> Option
 pub(crate) fn worker(scope: &Arc<StepScope>, event: &ContextEvent) -> Option<Worker> {
     let ContextEvent::Worker(worker) = event else { return None };
     Some(Worker { scope: Arc::clone(scope), running: Arc::clone(worker) })
+}
+
+pub(crate) fn opened_page(scope: &Arc<StepScope>, event: &ContextEvent) -> Option<Page> {
+    let ContextEvent::Page(page) = event else { return None };
+    Some(Page::new(scope.page_scope(page)))
+}
+
+pub(crate) fn loaded_page(scope: &Arc<StepScope>, event: &ContextEvent) -> Option<Page> {
+    matches!(event, ContextEvent::Loaded).then(|| Page::new(Arc::clone(scope)))
+}
+
+pub(crate) fn download(scope: &Arc<StepScope>, event: &ContextEvent) -> Option<Download> {
+    let ContextEvent::Download(transfer) = event else { return None };
+    Some(Download { context_scope: scope.context_scope(), transfer: Arc::clone(transfer) })
+}
+
+pub(crate) fn file_chooser(scope: &Arc<StepScope>, event: &ContextEvent) -> Option<FileChooser> {
+    let ContextEvent::FileChooser(chooser) = event else { return None };
+    Some(FileChooser { page: Page::new(Arc::clone(scope)), chooser: chooser.clone() })
 }

@@ -12,6 +12,7 @@ pub(super) mod convert;
 pub(super) mod listening;
 pub(super) mod lists;
 pub(super) mod methods;
+mod page_listeners;
 mod search;
 pub(super) mod socket;
 pub(super) mod worker;
@@ -94,10 +95,7 @@ impl<T> Wait<T> {
 impl Wait<Page> {
     #[track_caller]
     pub(crate) fn for_page(scope: &Arc<StepScope>, what: &str) -> Self {
-        Self::new(scope, what, None, |scope, event| {
-            let ContextEvent::Page(page) = event else { return None };
-            Some(Page::new(scope.page_scope(page)))
-        })
+        Self::new(scope, what, None, convert::opened_page)
     }
 }
 

@@ -32,6 +32,8 @@ use crate::session::StepScope;
 pub struct Frame {
     /// The locator that leads into the frame's document.
     root: Locator,
+    /// The browser's id of the frame.
+    id: String,
     name: String,
 }
 
@@ -45,7 +47,7 @@ impl Frame {
             let is_last = index + 1 == listed.pins.len();
             root = root.enter_pinned_frame(*pin, if is_last { written } else { "" });
         }
-        Self { root, name: listed.name }
+        Self { root, id: listed.id, name: listed.name }
     }
 
     /// Returns the `name` attribute of the frame's element or, if it has none, the `id`. The main
@@ -72,6 +74,73 @@ impl Frame {
         )
     }
 
+    /// Like [`Page::title`], for the frame's document.
+    #[track_caller]
+    pub fn title(&self) -> Step<String> {
+        self.page().step_builder("frame.title", StepKind::Wait).step_with(
+            self.target(),
+            |attempt, frame| {
+                Box::pin(
+                    async move { driver::element::frame_title(attempt.scope.page()?, frame).await },
+                )
+            },
+        )
+    }
+
+    /// Like [`Page::content`], for the frame's document.
+    #[track_caller]
+    pub fn content(&self) -> Step<String> {
+        self.page().step_builder("frame.content", StepKind::Wait).step_with(
+            self.target(),
+            |attempt, frame| {
+                Box::pin(async move {
+                    driver::element::frame_content(attempt.scope.page()?, frame).await
+                })
+            },
+        )
+    }
+
+    /// Gives the frame that this one is in, or `None` for the main frame.
+    #[track_caller]
+    pub fn parent_frame(&self) -> Step<Option<Self>> {
+        self.page().step_builder("frame.parent_frame", StepKind::Wait).step_with(
+            self.clone(),
+            |_, frame| {
+                Box::pin(async move {
+                    Ok(frame.related_frames("parent_frame()", is_child_of).await?.pop())
+                })
+            },
+        )
+    }
+
+    /// Gives the frames that are directly in this one, once the page has settled.
+    #[track_caller]
+    pub fn child_frames(&self) -> Step<Vec<Self>> {
+        self.page().step_builder("frame.child_frames", StepKind::Count).step_with(
+            self.clone(),
+            |_, frame| {
+                Box::pin(
+                    frame.related_frames("child_frames()", |own, other| is_child_of(other, own)),
+                )
+            },
+        )
+    }
+
+    /// Returns the frames for which `is_related` holds. It is given the pins that lead to this
+    /// frame, and those that lead to the other.
+    async fn related_frames(
+        &self,
+        written: &str,
+        is_related: fn(&[u64], &[u64]) -> bool,
+    ) -> Attempt<Vec<Self>> {
+        let page = self.page();
+        let all = driver::element::list_frames(page.browser_page()).await?;
+        let gone = || Obstacle::Fatal(ErrorKind::NotFound, "the frame has gone".to_owned());
+        let own = all.iter().find(|frame| frame.id == self.id).ok_or_else(gone)?.pins.clone();
+        let related = all.into_iter().filter(|other| is_related(&own, &other.pins));
+        Ok(related.map(|frame| Self::new(&page, frame, written)).collect())
+    }
+
     /// Like [`Page::evaluate`], in the frame's document.
     #[track_caller]
     pub fn evaluate<T: DeserializeOwned + Send + 'static>(
@@ -89,6 +158,11 @@ impl Frame {
     fn root_locator(&self) -> &Locator {
         &self.root
     }
+}
+
+/// Whether the frame that the pins `child` lead to is directly in the one that `parent` lead to.
+fn is_child_of(child: &[u64], parent: &[u64]) -> bool {
+    child.split_last().is_some_and(|(_, ancestors)| ancestors == parent)
 }
 
 impl fmt::Debug for Frame {

@@ -13,6 +13,7 @@ use serde::de::DeserializeOwned;
 use super::navigation;
 use super::stability::{self, PendingWorkFilter, StableScreenCheck};
 use crate::ai::{FailureKind, Provider};
+use crate::api::events::convert;
 use crate::api::events::methods::event_methods;
 use crate::api::handlers::handler_methods;
 use crate::api::handlers::register::{
@@ -161,10 +162,7 @@ impl Page {
     /// ```
     #[track_caller]
     pub fn wait_for_download(&self) -> Wait<Download> {
-        Wait::new(&self.scope, "download", None, |scope, event| {
-            let ContextEvent::Download(transfer) = event else { return None };
-            Some(Download { context_scope: scope.context_scope(), transfer: Arc::clone(transfer) })
-        })
+        Wait::new(&self.scope, "download", None, convert::download)
     }
 
     /// Waits for the page to ask for files. The system's own dialog never opens.
@@ -179,10 +177,7 @@ impl Page {
     /// ```
     #[track_caller]
     pub fn wait_for_file_chooser(&self) -> Wait<FileChooser> {
-        Wait::new(&self.scope, "file_chooser", None, |scope, event| {
-            let ContextEvent::FileChooser(chooser) = event else { return None };
-            Some(FileChooser { page: Page::new(Arc::clone(scope)), chooser: chooser.clone() })
-        })
+        Wait::new(&self.scope, "file_chooser", None, convert::file_chooser)
     }
 
     /// Waits for a dialog, to see what it said. To choose its answer, use

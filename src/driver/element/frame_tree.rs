@@ -54,6 +54,14 @@ pub(crate) async fn frame_url(page: &BrowserPage, frame: &Target) -> Attempt<Str
     Ok(read::url(&document_of_frame(page, frame).await?).await?)
 }
 
+pub(crate) async fn frame_title(page: &BrowserPage, frame: &Target) -> Attempt<String> {
+    Ok(read::title(&document_of_frame(page, frame).await?).await?)
+}
+
+pub(crate) async fn frame_content(page: &BrowserPage, frame: &Target) -> Attempt<String> {
+    Ok(read::content(&document_of_frame(page, frame).await?).await?)
+}
+
 pub(crate) fn page_with_frame(context: &BrowserContext, frame_id: &str) -> Option<BrowserPage> {
     context.pages().into_iter().find(|page| page.tracker().frames.get(frame_id).is_some())
 }

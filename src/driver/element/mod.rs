@@ -19,7 +19,9 @@ pub(crate) use fields::{
     dispatch_event, fill, is_password_focused, press, select, select_text, set_focus, type_text,
 };
 pub(crate) use files::{choose_files, set_files};
-pub(crate) use frame_tree::{ListedFrame, find_frame, frame_url, list_frames, page_with_frame};
+pub(crate) use frame_tree::{
+    ListedFrame, find_frame, frame_content, frame_title, frame_url, list_frames, page_with_frame,
+};
 pub(crate) use outline::{aria_tree, outline, outline_for_template};
 pub(crate) use pointer::{
     check_usable, drop_on, has_become_checked, move_fingers, perform_gesture, scroll_into_view,

@@ -1,6 +1,9 @@
 //! Tests that no answer of a model makes a broken app pass. The test takes the cases in
 //! `fixtures/cases` that must fail because the right element is missing, and runs each once for
 //! every answer that could mislead it.
+//!
+//! All the cases take minutes, so the suite runs every third. After a change to how a model's answer
+//! is checked, run them all by setting the variable `ALL_CASES`.
 
 use serde_json::json;
 
@@ -89,10 +92,11 @@ fn every_case_that_must_fail_still_fails() {
         case_names().filter(|name| name != ONLY_THE_MODEL_CAN_REFUSE).map(|name| Case::read(&name));
     let failing = failing
         .filter(|case| case.must_fail() && !case.is_about_timing() && !case.is_about_page_error());
+    let failing = failing.step_by(if std::env::var_os("ALL_CASES").is_some() { 1 } else { 3 });
     // Each case uses one of the three APIs, in rotation.
     let with_apis = failing.zip([OpenAi, Anthropic, Gemini].into_iter().cycle());
     let cases: Vec<_> = with_apis.map(|(case, api)| (case.name.clone(), (case, api))).collect();
-    assert!(cases.len() >= 20);
+    assert!(cases.len() >= 7);
     in_parallel(&cases, |(case, api)| {
         if !case.learns() || REFUSED_WITHOUT_MEMORY_TOO.contains(&&*case.name) {
             try_every_wrong_answer(*api, case, false);

@@ -2,4 +2,5 @@
 
 mod listeners_and_lists;
 mod navigation_responses;
+mod page_listeners;
 mod requested;

@@ -39,6 +39,15 @@ async fn a_frame_is_found_by_its_name_or_url(page: Page) -> Result {
     expect(by_url.locator("input")).to_have_value("4242").await?;
     assert_eq!(card.url().await?, site.foreign_url("/card"));
 
+    assert!(card.content().await?.contains("<input aria-label=\"Card\">"));
+    card.evaluate::<()>("document.title = 'Your card'").await?;
+    assert_eq!(card.title().await?, "Your card");
+    let pay = card.parent_frame().await?.expect("it is in a frame");
+    let main = pay.parent_frame().await?.expect("it is in the page");
+    assert!(main.parent_frame().await?.is_none());
+    let children = main.child_frames().await?;
+    assert_eq!(Vec::from_iter(children.iter().map(|frame| frame.name())), [pay.name(), ""]);
+
     let error = assert_error(card.locator("h1").click().timeout(BRIEF).await, NotFound, "h1");
     assert_eq!(error.locator(), Some("frame(\"card\").locator(\"h1\")"));
     assert_error(page.frame("cart").timeout(BRIEF).await, Timeout, "\"card\" at http");
