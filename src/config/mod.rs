@@ -119,7 +119,7 @@ pub struct CommandSettings {
 impl CommandSettings {
     /// Reads the same files and variables that a test of the package in `package_dir` would read.
     pub fn of(package_dir: &Path) -> Result<Self, String> {
-        // A project sets none of these settings, and may exist only in other packages.
+        // The project in this variable may exist only in other packages.
         let variables = variables().filter(|(name, _)| name != "MENDWRIGHT_PROJECT");
         let settings = load(package_dir, variables).map_err(|error| error.to_string())?;
         Ok(Self {

@@ -47,7 +47,7 @@ pub(crate) struct ContextSettings {
     /// Origins that belong to the app under test, in addition to the origins that the test serves
     /// or visits. Credentials are sent only to the app's origins.
     pub app_origins: Vec<OriginPattern>,
-    /// A file with the cookies and local storage that the context starts with.
+    /// A file with the cookies and storage that the context starts with.
     pub storage_state: Option<PathBuf>,
     /// The hosts that pages may reach. `None` allows every host.
     pub allowed_hosts: Option<Vec<String>>,

@@ -380,3 +380,19 @@ fn a_project_for_another_app_does_not_get_the_credentials() {
     assert!(staging.profile.http_credentials.is_none() && !staging.web_servers[0].enabled);
     assert!(load_with(file, &[]).unwrap().profile.http_credentials.is_some());
 }
+
+#[test]
+fn a_workspaces_project_gives_no_credentials_to_a_members_own_servers() {
+    let root = tempfile::tempdir().unwrap();
+    let member = root.path().join("member");
+    fs::create_dir(&member).unwrap();
+    fs::write(root.path().join("Cargo.toml"), "[workspace]").unwrap();
+    let project =
+        "[projects.a]\nlocale = 'de-DE'\nhttp_credentials = 'ada:pw'\nai.api_key_env = 'KEY'";
+    fs::write(root.path().join("mendwright.toml"), project).unwrap();
+    let own = "project = 'a'\nbase_url = 'http://app.test'\nai.base_url = 'http://model.test'";
+    fs::write(member.join("mendwright.toml"), own).unwrap();
+    let settings = load(&member, []).unwrap();
+    assert_eq!(settings.profile.locale, "de-DE");
+    assert!(settings.profile.http_credentials.is_none() && settings.ai.api_key_env.is_none());
+}

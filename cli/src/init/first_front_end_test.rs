@@ -6,8 +6,7 @@ use mendwright::prelude::*;
 // A panic in the page fails the test too, even though no step looks for one.
 #[resilient_test]
 async fn the_app_starts(page: Page) -> Result<()> {
-    page.goto("/").await?;
-    // A server-rendered page has its text before its WebAssembly has started.
+    expect(&page.goto("/").response().await?).to_be_ok().await?;
     page.wait_for_settled().await?;
     expect(page.locator("body")).not().to_have_text("").use_inner_text(true).await?;
     Ok(())

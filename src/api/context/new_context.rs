@@ -143,13 +143,13 @@ impl NewContext {
         self.set_credentials(user.as_ref(), password.into())
     }
 
-    /// A file with the cookies and local storage that the context starts with. The path is relative
+    /// A file with the cookies and storage that the context starts with. The path is relative
     /// to the package's folder.
     pub fn storage_state(self, path: impl AsRef<Path>) -> Self {
         self.set_storage_state_file(path.as_ref())
     }
 
-    /// The cookies and local storage that the context starts with. `StorageState::default()` gives
+    /// The cookies and storage that the context starts with. `StorageState::default()` gives
     /// an empty context, whatever the `storage_state` setting says.
     pub fn storage_state_from(self, state: &StorageState) -> Self {
         Self { state: Some(state.clone()), ..self }

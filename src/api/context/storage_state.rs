@@ -75,8 +75,19 @@ impl StorageState {
         &self.cookies
     }
 
+    /// Whether the state holds no data. A database without records does not count, since an app may
+    /// create one whether or not a user signs in.
     pub(crate) fn is_empty(&self) -> bool {
-        self.cookies.is_empty() && self.origins.is_empty()
+        let has_records = |database: &Value| {
+            let mut stores = database["stores"].as_array().into_iter().flatten();
+            stores.any(|store| store["records"].get(0).is_some())
+        };
+        let has_data = |origin: &OriginState| {
+            !origin.local_storage.is_empty()
+                || !origin.session_storage.is_empty()
+                || origin.indexed_db.iter().any(has_records)
+        };
+        self.cookies.is_empty() && !self.origins.iter().any(has_data)
     }
 
     fn load_from(path: &Path) -> Result<Self> {

@@ -38,7 +38,12 @@ fn list_step<T: Send + 'static>(
 
 fn all_requests(scope: &StepScope) -> Attempt<Vec<Arc<NetworkRequest>>> {
     scope.driver.check_reports(Reported::Requests)?;
-    scope.driver.context().history().requests.whole(scope.driver.page_id(), CLEAR_REQUESTS)
+    scope
+        .driver
+        .context()
+        .history()
+        .requests
+        .all_if_complete(scope.driver.page_id(), CLEAR_REQUESTS)
 }
 
 #[track_caller]
@@ -72,8 +77,12 @@ pub(crate) fn console_messages(scope: &Arc<StepScope>) -> Step<Vec<ConsoleMessag
     list_step(scope, "console_messages", |scope| {
         scope.driver.check_reports(Reported::Console)?;
         let advice = "call `clear_console_messages()` on the way, or use `on_console`";
-        let all =
-            scope.driver.context().history().messages.whole(scope.driver.page_id(), advice)?;
+        let all = scope
+            .driver
+            .context()
+            .history()
+            .messages
+            .all_if_complete(scope.driver.page_id(), advice)?;
         Ok(all
             .into_iter()
             .map(|logged| ConsoleMessage { scope: Arc::clone(scope), logged })
@@ -86,7 +95,12 @@ pub(crate) fn page_errors(scope: &Arc<StepScope>) -> Step<Vec<PageError>> {
     list_step(scope, "page_errors", |scope| {
         scope.driver.check_reports(Reported::Console)?;
         let advice = "call `clear_page_errors()` on the way, or use `on_page_error`";
-        let all = scope.driver.context().history().errors.whole(scope.driver.page_id(), advice)?;
+        let all = scope
+            .driver
+            .context()
+            .history()
+            .errors
+            .all_if_complete(scope.driver.page_id(), advice)?;
         let errors = all.into_iter().map(|logged| PageError { scope: Arc::clone(scope), logged });
         Ok(errors.inspect(PageError::allow).collect())
     })
@@ -101,7 +115,7 @@ pub(crate) fn web_sockets(scope: &Arc<StepScope>) -> Step<Vec<WebSocket>> {
             .context()
             .history()
             .sockets
-            .whole(scope.driver.page_id(), "use `on_web_socket`")?;
+            .all_if_complete(scope.driver.page_id(), "use `on_web_socket`")?;
         Ok(all.into_iter().map(|watched| WebSocket { scope: Arc::clone(scope), watched }).collect())
     })
 }

@@ -154,7 +154,7 @@ impl WebSocket {
             (self.clone(), is_sent),
             |_, (socket, is_sent)| {
                 let all = lock(&socket.watched.frames)
-                    .whole(None, "use `on_frame_sent` or `on_frame_received`");
+                    .all_if_complete(None, "use `on_frame_sent` or `on_frame_received`");
                 let messages = all.map(|all| {
                     all.iter()
                         .filter(|it| it.is_sent == *is_sent)

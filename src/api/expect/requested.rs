@@ -189,13 +189,13 @@ impl RequestCheck {
         let scope = (self.scope)().ok_or_else(|| Obstacle::mistake("the context was closed"))?;
         let (context, page_id) = (attempt.scope.context(), attempt.scope.page_id());
         let all = match self.wanted.count {
-            None => context.history().requests.kept(page_id).cloned().collect(),
+            None => context.history().requests.since_clearing(page_id),
             Some(_) => {
                 attempt.scope.check_reports(Reported::Requests)?;
                 if let Some(page) = attempt.scope.as_page() {
                     driver::page::require_loaded_document(page).await?;
                 }
-                context.history().requests.whole(page_id, CLEAR_REQUESTS)?
+                context.history().requests.all_if_complete(page_id, CLEAR_REQUESTS)?
             }
         };
         let mut found = Vec::new();

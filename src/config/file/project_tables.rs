@@ -14,8 +14,17 @@ use crate::sorting;
 pub(super) const PROJECTS: &str = "projects";
 
 /// The keys that a project cannot set, since they concern all projects or the run as a whole.
-const KEYS_OUTSIDE_PROJECTS: [&str; 7] =
-    ["inherit", "project", PROJECTS, "output_dir", "memory_dir", "run_id", "keep_runs"];
+const KEYS_OUTSIDE_PROJECTS: [&str; 9] = [
+    "inherit",
+    "project",
+    PROJECTS,
+    "output_dir",
+    "memory_dir",
+    "run_id",
+    "keep_runs",
+    "identity",
+    "install",
+];
 
 /// The keys whose values are meant for one app, and must not reach another.
 const KEYS_OF_AN_APP: [&str; 5] =
@@ -66,6 +75,13 @@ pub(in crate::config) fn apply_project(
                 project.remove(key);
             }
         }
+        // Likewise, this file's API key is not meant for a model that a file further down names.
+        if tables[index + 1..].iter().any(names_a_model_server) {
+            project.remove("ai.api_key_env");
+            if let Some(DeValue::Table(ai)) = project.get_mut("ai").map(Spanned::get_mut) {
+                ai.remove("api_key_env");
+            }
+        }
         apply_project_table(settings, file, project)?;
     }
     Ok(())
@@ -91,4 +107,11 @@ fn apply_project_table(
         settings.web_servers.retain(|server| !server.command.is_empty());
     }
     apply_layer(settings, file, &project)
+}
+
+fn names_a_model_server(table: &DeTable<'_>) -> bool {
+    ["provider", "base_url"].iter().any(|key| {
+        table.contains_key(&*format!("ai.{key}"))
+            || table.get("ai").is_some_and(|ai| ai.get_ref().get(*key).is_some())
+    })
 }

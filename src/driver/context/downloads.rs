@@ -19,6 +19,10 @@ pub(crate) struct BrowserDownload {
 }
 
 impl BrowserDownload {
+    pub fn has_ended(&self) -> bool {
+        self.has_succeeded.get().is_some()
+    }
+
     /// Returns whether the download has completed. Fails with `Pending` while it goes on.
     pub fn has_succeeded(&self) -> Attempt<bool> {
         let going_on = || Obstacle::Pending(format!("{} is still downloading", self.url));

@@ -21,7 +21,7 @@ pub(crate) async fn cancel_download(
     context: &BrowserContext,
     download: &BrowserDownload,
 ) -> Attempt<()> {
-    if download.has_succeeded().is_err() {
+    if !download.has_ended() {
         context.in_browser().cancel_download(&download.id).await?;
     }
     download.has_succeeded().map(drop)

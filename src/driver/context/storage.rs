@@ -101,7 +101,8 @@ pub(crate) async fn set_stored_data(
             items.extend_from_slice(&data.local_storage);
             databases.extend_from_slice(&data.databases);
         }
-        // A text is parsed as JSON. In source code, the key `__proto__` would have a meaning.
+        // The data is passed as a string for `JSON.parse`. In an object literal, a key `__proto__`
+        // would set the prototype.
         json!({ "items": items, "databases": databases }).to_string().into()
     };
     call_in_origins(context, bundle::WRITE_STORAGE_SCRIPT, &origins, &data_of).await.map(drop)

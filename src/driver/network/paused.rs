@@ -34,8 +34,8 @@ pub(crate) struct RouteRule {
     pub label: Option<String>,
     /// How many more requests the route may handle.
     pub uses_left: AtomicU64,
-    /// Whether the route is none of the test's, and sends its requests to the network in the
-    /// browser's place. Such a route gets what would otherwise go to the network.
+    /// Whether Mendwright has added this route to send requests from the test's process, as for a
+    /// client certificate. It gets only the requests that the test's routes pass on to the network.
     pub replaces_network: bool,
     /// Runs on the thread that reads the browser's events, so it must only start its work and
     /// return.
@@ -239,7 +239,7 @@ impl PausedRequest {
         self.confirm(self.send_response(status, headers, body)).await
     }
 
-    /// Sends the response for [`Self::fulfil`], without any checks and without waiting.
+    /// Sends the response for [`Self::fulfill`], without any checks and without waiting.
     pub(super) fn send_response(
         &self,
         status: u16,

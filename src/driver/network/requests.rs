@@ -98,7 +98,7 @@ impl OpenRequest {
     }
 
     /// Returns whether a document is loading this script by itself, before any input.
-    fn is_script_for_start(&self) -> bool {
+    fn is_startup_script(&self) -> bool {
         self.kind == "script" && self.input == 0 && !self.document.is_empty()
     }
 
@@ -297,7 +297,7 @@ impl OpenRequests {
                 _ if request.document.is_empty() && request.is_named_wasm() => {
                     WorkKind::StartupFile
                 }
-                _ if request.is_script_for_start() => WorkKind::StartupScript,
+                _ if request.is_startup_script() => WorkKind::StartupScript,
                 _ if request.is_code() => WorkKind::Code,
                 _ => WorkKind::Resource,
             };

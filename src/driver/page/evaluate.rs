@@ -91,7 +91,7 @@ impl From<EvaluateError> for Obstacle {
 #[derive(Clone, Copy)]
 pub(crate) enum ScriptPlace<'a> {
     MainFrame,
-    /// In the document that the target, which ends in a frame, leads into.
+    /// In the document of the frame that the target selects.
     DocumentOf(&'a Target),
     /// In the target's document, with the target's one element.
     Element(&'a Target),
@@ -185,7 +185,7 @@ async fn matches_in(context: &ScriptContext, query: &ElementQuery) -> Attempt<Re
         : (found[found.length] = event.composedPath()[0]); \
         addEventListener(type, collect, true); return found; }";
     let event_type = format!("mendwright:match:{}", unique_id());
-    // Of the ways to run a script, only this one keeps the value as an object in every engine.
+    // Only `evaluate_as_user` returns a reference to the array, and not a copy, in every engine.
     let collect = call_with_argument(COLLECT, &json!(event_type));
     let Returned::Object(id) = context.realm.evaluate_as_user(&collect).await? else {
         return Err(Obstacle::document_replaced());

@@ -183,7 +183,8 @@ pub(crate) async fn check_loaded(
     if !is_reached {
         return Err(until.not_reached());
     }
-    // A document that has not loaded may yet redirect.
+    // A document that has not loaded may still redirect, so the navigation counts as the test's
+    // until `load`.
     let has_loaded = WaitUntil::Load.is_reached_by(page.tracker().frames.main());
     if has_loaded {
         page.tracker().set_following_goto(false);

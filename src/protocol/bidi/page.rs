@@ -13,7 +13,7 @@ use super::realm::local_value;
 use super::state::BidiPage;
 use super::{drag, marker_request};
 use crate::image::Image;
-use crate::protocol::interface::json::{file_in, text_at};
+use crate::protocol::interface::json::{decode_base64_data, text_at};
 use crate::protocol::interface::{
     InputAction, InputEvent, NavigationStart, Page, PdfLayout, ProtocolError, Realm, Reply, Rule,
     ScreenshotClip, function_source, ready,
@@ -205,7 +205,7 @@ impl Page for BidiPage {
         };
         let reply = self.call("browsingContext.captureScreenshot", params);
         Box::pin(async move {
-            let png = file_in(&reply.await?)?;
+            let png = decode_base64_data(&reply.await?)?;
             let Some(scale) = clip.map(|clip| clip.scale).filter(|scale| *scale != 1.0) else {
                 return Ok(png);
             };
@@ -229,7 +229,7 @@ impl Page for BidiPage {
             "pageRanges": layout.page_ranges,
         });
         let reply = self.call("browsingContext.print", params);
-        Box::pin(async move { file_in(&reply.await?) })
+        Box::pin(async move { decode_base64_data(&reply.await?) })
     }
 
     fn add_removable_script(&self, source: &str) -> Reply<String> {

@@ -9,7 +9,7 @@ use super::context::state::CdpPage;
 use super::context::{emulation, rules};
 use super::network::network_error;
 use super::own_scripts::{remove_own_scripts, send_own_scripts};
-use crate::protocol::interface::json::{file_in, text_at};
+use crate::protocol::interface::json::{decode_base64_data, text_at};
 use crate::protocol::interface::{
     InputEvent, NavigationStart, Page, PdfLayout, ProtocolError, Reply, Rule, ScreenshotClip, ready,
 };
@@ -139,7 +139,7 @@ impl Page for CdpPage {
             capture_beyond_viewport: clip.map(|clip| !clip.fits_viewport),
             ..Default::default()
         };
-        self.session.call(params).read(|reply| file_in(&reply))
+        self.session.call(params).read(|reply| decode_base64_data(&reply))
     }
 
     fn pdf(&self, layout: &PdfLayout) -> Reply<Vec<u8>> {
@@ -159,7 +159,7 @@ impl Page for CdpPage {
             page_ranges: Some(layout.page_ranges.join(",")),
             ..Default::default()
         };
-        self.session.call(print).read(|reply| file_in(&reply))
+        self.session.call(print).read(|reply| decode_base64_data(&reply))
     }
 
     fn add_removable_script(&self, source: &str) -> Reply<String> {

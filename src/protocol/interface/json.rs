@@ -54,7 +54,7 @@ pub(in crate::protocol) fn id_after(prefix: &[u8], message: &[u8]) -> Option<u64
 }
 
 /// Decodes the base64 `data` of a screenshot or a PDF.
-pub(in crate::protocol) fn file_in(reply: &Value) -> Result<Vec<u8>, ProtocolError> {
+pub(in crate::protocol) fn decode_base64_data(reply: &Value) -> Result<Vec<u8>, ProtocolError> {
     let bytes = STANDARD.decode(reply["data"].as_str().unwrap_or_default());
     bytes.map_err(|error| ProtocolError::Unreadable(format!("its data is damaged: {error}")))
 }

@@ -142,8 +142,8 @@ pub(crate) enum NetworkErrorKind {
     Other,
 }
 
-/// Why a request that a route has aborted has failed, as [`Request::failure`](crate::Request::failure)
-/// then reports it.
+/// The error that an aborted request fails with. [`Request::failure`](crate::Request::failure)
+/// reports it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum AbortReason {

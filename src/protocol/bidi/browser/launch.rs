@@ -73,9 +73,14 @@ impl Launcher for FirefoxLauncher {
         settings: &Settings,
         timeout: Duration,
     ) -> BoxFuture<'static, Result<Arc<dyn Browser>, HandshakeError>> {
-        let fixed = (MediaRule::of(settings), profile::proxies_local_addresses(settings));
+        let media = MediaRule::of(settings);
+        let proxies_local_addresses = profile::proxies_local_addresses(settings);
         Box::pin(async move {
-            let connected = tokio::time::timeout(timeout, connect(link, fixed, timeout)).await;
+            let connected = tokio::time::timeout(
+                timeout,
+                connect(link, media, proxies_local_addresses, timeout),
+            )
+            .await;
             connected.map_err(|_| HandshakeError::NoAnswer(timeout))?
         })
     }
@@ -113,7 +118,8 @@ fn io_error(error: io::Error) -> ProtocolError {
 
 async fn connect(
     link: BrowserLink,
-    (media, proxies_local_addresses): (MediaRule, bool),
+    media: MediaRule,
+    proxies_local_addresses: bool,
     timeout: Duration,
 ) -> Result<Arc<dyn Browser>, HandshakeError> {
     let profile = link.resources.folder.clone().unwrap_or_default().join(PROFILE_FOLDER);

@@ -108,8 +108,8 @@ pub(super) fn preferences(settings: &Settings) -> Vec<String> {
     preferences.iter().map(|(name, value)| format!("user_pref(\"{name}\", {value});")).collect()
 }
 
-/// Whether the addresses of this machine must go through a context's proxy too. That is not always
-/// so, since they would then also go through a proxy that the system has.
+/// Whether requests to this machine must go through a context's proxy too. This is off unless it is
+/// needed, because it would also send them through the system's proxy.
 pub(super) fn proxies_local_addresses(settings: &Settings) -> bool {
     settings.profile.allowed_hosts.is_some() || settings.profile.proxy.is_some()
 }

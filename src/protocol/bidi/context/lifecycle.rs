@@ -60,7 +60,7 @@ fn check_supported(browser: &FirefoxBrowser, setup: &ContextSetup) -> Result<(),
         (!profile.java_script_enabled, "`java_script_enabled = false`"),
         (
             profile.proxy.is_some() && !browser.proxies_local_addresses,
-            "a `proxy` for one context, and not in the test's settings,",
+            "a `proxy` for one context when the test's settings have none",
         ),
         (
             profile.proxy_bypass.iter().any(|entry| host_and_port(entry).1.is_some()),

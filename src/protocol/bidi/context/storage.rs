@@ -88,8 +88,8 @@ pub(super) async fn run_in_origins(
 ) -> Result<Vec<Value>, ProtocolError> {
     drop(rules::pause_requests(context));
     let page = ClosePageOnDrop(context, pages::open_page(context, true).await?);
-    // The isolated world would get a database's values as objects of another world, with other
-    // classes than its own.
+    // This runs in the page's own world. In the isolated world, a database's values would be
+    // instances of another world's classes, so `instanceof` would fail.
     let realm = BidiRealm::current(&context.registry.connection, &page.1, &page.1, false);
     let mut values = Vec::new();
     for script in scripts {
