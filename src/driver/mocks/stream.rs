@@ -38,7 +38,7 @@ pub(crate) struct MockedStream {
     pieces: Mutex<Option<mpsc::UnboundedSender<Bytes>>>,
     request_id: String,
     written_bytes: AtomicUsize,
-    /// Stops the server from waiting for a browser that has not come.
+    /// Tells the server that the stream has been dropped, so that it stops listening.
     server_stop: Arc<Notify>,
 }
 
@@ -119,8 +119,8 @@ async fn answer(
     let (head, body) = request.into_parts();
     let _ = body.collect().await;
     let is_preflight = head.headers.contains_key("access-control-request-method");
-    let is_meant = head.uri.path() == pending.path && !is_preflight;
-    let mut pieces = if is_meant { lock(&pending.pieces).take() } else { None };
+    let is_for_stream = head.uri.path() == pending.path && !is_preflight;
+    let mut pieces = if is_for_stream { lock(&pending.pieces).take() } else { None };
     let mut response = Response::builder().status(if is_preflight { 204 } else { 404 });
     if pieces.is_some() {
         let names = Vec::from_iter(pending.headers.iter().map(|(name, _)| name.as_str()));
@@ -128,8 +128,8 @@ async fn answer(
             .status(pending.status)
             .header("access-control-expose-headers", names.join(","));
         // The browser rejects a response that has one of the headers below twice.
-        let is_own = |name: &str| name.starts_with("access-control-allow-");
-        for (name, value) in pending.headers.iter().filter(|(name, _)| !is_own(name)) {
+        let is_set_below = |name: &str| name.starts_with("access-control-allow-");
+        for (name, value) in pending.headers.iter().filter(|(name, _)| !is_set_below(name)) {
             response = response.header(name, value);
         }
     }

@@ -23,6 +23,9 @@ pub(in crate::driver) trait RequestOwner: Send + Sync {
 
     fn changes(&self) -> &ChangeNotifier;
 
+    /// Returns the page's id, or `None` for the workers of a context.
+    fn page_id(&self) -> Option<&str>;
+
     fn record(&self) -> &Arc<Record>;
 
     /// Returns the test's Tokio runtime, for work that the thread which reads the browser's events

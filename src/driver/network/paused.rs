@@ -181,6 +181,11 @@ impl PausedRequest {
         &self.request_id
     }
 
+    /// Returns the id of the page that has made the request, if a page has.
+    pub fn page_id(&self) -> Option<&str> {
+        self.owner.page_id()
+    }
+
     /// Returns the body if a handler has replaced it.
     fn changed_body(&self) -> Option<&[u8]> {
         self.sent.body_unless_same_as(&self.original)

@@ -225,6 +225,10 @@ impl RequestOwner for Owner {
         Owner::changes(self)
     }
 
+    fn page_id(&self) -> Option<&str> {
+        Owner::page_id(self)
+    }
+
     fn record(&self) -> &Arc<Record> {
         self.context().record()
     }

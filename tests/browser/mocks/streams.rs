@@ -125,3 +125,26 @@ async fn server_sent_events_arrive_one_by_one(page: Page) -> Result {
     start(&page, "read('/answer')").await?;
     expect_read(&page, "whole;end;").await
 }
+
+#[resilient_test]
+async fn a_stream_follows_its_request_into_a_sign_in(page: Page) -> Result {
+    if is_firefox() {
+        return Ok(());
+    }
+    let (site, mut routes) = show_reader(&page).await?;
+    page.sign_in_once("reader of a stream", async |page| {
+        page.goto(site.url("/")).await?;
+        start(&page, "read('/feed')").await?;
+        let stream = routes.recv().await.unwrap().stream().await?;
+        // A write that does not learn of its delivery takes a second.
+        let began = std::time::Instant::now();
+        for _ in 0..10 {
+            stream.write("a").await?;
+        }
+        assert!(began.elapsed() < Duration::from_secs(10));
+        stream.end().await?;
+        expect_read(&page, &("a;".repeat(10) + "end;")).await?;
+        page.evaluate("localStorage.user = 'ada'").await
+    })
+    .await
+}

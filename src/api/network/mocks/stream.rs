@@ -59,6 +59,9 @@ impl IntoFuture for StartStream {
         Box::pin(async move {
             let (paused, status, headers) =
                 self.0.with_default_content_type(usual_type).into_head()?;
+            // During `sign_in_once`, the request is from another context than the route's own.
+            let page_scope = paused.page_id().and_then(|id| scope.find_page_scope(id));
+            let scope = page_scope.map_or(scope, |page| page.context_scope());
             let started = stream::start(scope.driver.context(), paused, status, headers).await;
             Ok(ResponseStream { scope, stream: Arc::new(started.map_err(Obstacle::into_error)?) })
         })
