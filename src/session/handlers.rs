@@ -87,6 +87,8 @@ pub(crate) struct BackgroundHandlers {
     /// Each running handler holds a clone of this `Arc`, which is created when the first handler is
     /// registered.
     counter: OnceLock<Arc<()>>,
+    /// Each assertion that a handler is running holds a clone of this `Arc`.
+    assertion_counter: Arc<()>,
     /// How many calls of listeners, such as those of `on_request`, have been spawned.
     listeners_spawned: AtomicU64,
     /// How many of those calls have run up to their first `await`.
@@ -105,6 +107,15 @@ impl BackgroundHandlers {
     /// Counts one handler as running until the result is dropped.
     pub fn count_as_running(&self) -> impl Send + use<> {
         self.counter.get().cloned()
+    }
+
+    /// Counts one assertion of a handler as running until the result is dropped.
+    pub fn count_as_asserting(&self) -> impl Send + use<> {
+        Arc::clone(&self.assertion_counter)
+    }
+
+    pub fn is_any_asserting(&self) -> bool {
+        Arc::strong_count(&self.assertion_counter) > 1
     }
 
     pub fn note_listener_spawned(&self) {

@@ -122,8 +122,8 @@ impl StepBuilder {
         self.without_settling()
     }
 
-    /// Makes the step skip the wait for the page if a handler builds it. The page may be waiting for
-    /// that very handler.
+    /// Makes the step skip the wait for the page if a handler builds it. The page may be waiting
+    /// for that very handler.
     pub fn settling_outside_handlers(self) -> Self {
         if is_in_handler() { self.without_settling() } else { self }
     }
@@ -205,8 +205,14 @@ impl StepBuilder {
             }
             let is_action = self.plan.kind.changes_page();
             let is_assertion = self.plan.is_assertion();
+            let handlers = &self.scope.test.background_handlers;
+            // The end of the test waits for a handler's assertion. It does not wait for a step such
+            // as `wait_for_function`, with which a handler may hold its request for good.
+            let _asserting =
+                (is_assertion && self.plan.call.is_in_handler && !self.plan.waits_for_outcome)
+                    .then(|| handlers.count_as_asserting());
             let outcome = run_step(&self.scope, self.plan, operation).await;
-            self.scope.test.background_handlers.let_listeners_start().await;
+            handlers.let_listeners_start().await;
             if is_assertion && let Err(error) = &outcome {
                 // The test fails at its end if it drops this error without reading it.
                 record.faults.watch_failed_assertion(error);

@@ -30,11 +30,16 @@ const POLL_INTERVAL: Duration = Duration::from_millis(5);
 /// is running. When Mendwright has approved a CORS preflight in a server's place and a route then
 /// passes the request on, Mendwright asks the real server afterwards. This also waits for that
 /// answer, since a refusal fails the test. Gives up without an error `LONGEST_WAIT` after the
-/// apps have started.
+/// apps have started, except that a handler's assertion is waited for until it passes or fails.
 pub(crate) async fn await_last_work(test: &Arc<TestState>) {
     let scopes: Vec<_> =
         test.contexts().iter().map(|context| StepScope::of_context(test, context)).collect();
     join_all(scopes.iter().map(Arc::as_ref).map(await_work_of_context)).await;
+    // Each assertion has its own timeout. This limit is for a page that keeps calling the handler.
+    let deadline = Instant::now() + test.settings.test_timeout;
+    while test.background_handlers.is_any_asserting() && Instant::now() < deadline {
+        sleep(POLL_INTERVAL).await;
+    }
 }
 
 /// Whether `work` is a script or a WebAssembly module that the app needs in order to start. An

@@ -57,3 +57,16 @@ fn a_handler_that_only_panics_fails_the_test() {
         page.locator("button").click().await
     });
 }
+
+#[test]
+fn the_end_of_a_test_waits_for_the_assertion_of_a_handler() {
+    TestRuns::new().assert_fails("the dialog's handler at", async |page| {
+        let thanks = page.get_by_text("Thanks");
+        page.on_dialog(async move |dialog| {
+            dialog.accept().await?;
+            // This is longer than the end of a test waits for other work of a handler.
+            expect(thanks).to_be_visible().timeout(Duration::from_millis(2300)).await
+        });
+        page.evaluate("alert()").await
+    });
+}
