@@ -94,10 +94,15 @@ impl SecretList {
             pieces = pieces.iter().flat_map(|p| pattern.split(p)).map(str::to_owned).collect();
         }
         for (secret, _) in &self.secrets {
-            pieces = pieces
-                .iter()
-                .flat_map(|piece| split_at_secret(piece, secret, SHORTEST_SECRET_PREFIX))
-                .collect();
+            // A failure quotes a text that it has cut short, which escapes quotes and backslashes.
+            let quoted = format!("{secret:?}");
+            let escaped = Some(&quoted[1..quoted.len() - 1]).filter(|escaped| escaped != secret);
+            for form in escaped.into_iter().chain([secret.as_str()]) {
+                pieces = pieces
+                    .iter()
+                    .flat_map(|piece| split_at_secret(piece, form, SHORTEST_SECRET_PREFIX))
+                    .collect();
+            }
         }
         pieces.join(MASK)
     }
@@ -214,6 +219,7 @@ mod tests {
     #[test]
     fn a_secret_that_was_cut_short_is_masked() {
         assert_eq!(mask(&["hunter2"], "key: hunt… and so on…"), "key: [secret] and so on…");
+        assert_eq!(mask(&[r#"a"b\cdef"#], r#"key: "a\"b\\cd…""#), r#"key: "[secret]""#);
     }
 
     #[test]
