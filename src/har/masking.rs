@@ -10,12 +10,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use super::entry::{HarEntry, HarRequest, HarResponse, Headers};
-use crate::redact::{MASK, Redactor, has_credential_name, looks_like_token};
-
-/// The endings of the names of fields that hold credentials. The list is narrower than that for
-/// headers, since masking a field such as `author` would change what the page shows on replay.
-const CREDENTIAL_FIELD: &str = "(?i:pass(?:word|wd|phrase)|pwd|secret|token|jwt|authorization|\
-    credentials?|(?:api|access|private)[-_]?key|session(?:[-_]?id)?)";
+use crate::redact::{CREDENTIAL_FIELD, MASK, Redactor, has_credential_name, looks_like_token};
 
 /// The beginnings of the names of standard headers that hold no credential, whatever else their
 /// names or values suggest.

@@ -10,7 +10,8 @@ pub(crate) mod terminal;
 mod urls;
 
 pub(crate) use credentials::{
-    has_credential_name, is_credential, is_distinctive, looks_like_token,
+    CREDENTIAL_FIELD, find_tokens_in_field, has_credential_name, is_credential, is_distinctive,
+    looks_like_token,
 };
 pub use escape::{controls_display, escape_commands};
 pub(crate) use redactor::{JsonMasking, Redacted, Redactor};

@@ -56,7 +56,7 @@ impl Context {
             let state = state
                 .adapt_to_app_port(&scope)
                 .map_err(|problem| Error::new(ErrorKind::Settings, problem))?;
-            within_open_timeout(state.restore(&scope.context.driver)).await?;
+            within_open_timeout(state.restore(&scope)).await?;
         }
         Ok(Self { scope })
     }
@@ -199,7 +199,9 @@ impl Context {
     #[track_caller]
     pub(crate) fn restore(&self, state: StorageState) -> Step {
         self.step_builder("set_storage_state", StepKind::Wait)
-            .step_with(state, |attempt, state| Box::pin(state.restore(attempt.scope.context())))
+            .step_with((state, Arc::clone(&self.scope)), |_, (state, scope)| {
+                Box::pin(state.restore(scope))
+            })
     }
 
     /// Cuts the pages off from the network, or connects them again.

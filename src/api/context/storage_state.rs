@@ -11,11 +11,15 @@ use url::Url;
 use super::cookie::{add_cookies, read_cookies};
 use crate::api::Cookie;
 use crate::driver::context::{StoredData, session_storage};
-use crate::driver::{self, Attempt, BrowserContext, Obstacle, OperationOptions};
+use crate::driver::{self, Attempt, Obstacle, OperationOptions};
 use crate::error::{Error, ErrorKind, Result};
-use crate::record::write_private;
+use crate::record::{Record, write_private};
+use crate::redact::find_tokens_in_field;
 use crate::session::StepScope;
 use crate::text_file;
+
+/// Each masked token slows down all masking, and a database may hold thousands of records.
+const MOST_MASKED_TOKENS: usize = 200;
 
 /// A context's cookies, local and session storage, and IndexedDB databases, which keep a user
 /// signed in. The state serialises as Playwright's storage state does, so either tool reads the
@@ -164,11 +168,29 @@ impl StorageState {
                 origins.push(stored);
             }
         }
-        Ok(Self { cookies: read_cookies(context).await?, origins })
+        let state = Self { cookies: read_cookies(context).await?, origins };
+        state.mask_tokens_in(scope.record());
+        Ok(state)
     }
 
-    /// Replaces the cookies and the storage of `context` with those of this state.
-    pub(crate) async fn restore(&self, context: &BrowserContext) -> Attempt<()> {
+    /// Has `record` mask the tokens in this state's storage, as it masks those in cookies.
+    fn mask_tokens_in(&self, record: &Record) {
+        let mut tokens = Vec::new();
+        for origin in &self.origins {
+            for item in origin.local_storage.iter().chain(&origin.session_storage) {
+                find_tokens_in_field(&item.name, &item.value.as_str().into(), &mut tokens);
+            }
+        }
+        for database in self.origins.iter().flat_map(|origin| &origin.indexed_db) {
+            find_tokens_in_field("", database, &mut tokens);
+        }
+        record.add_tokens(tokens.into_iter().take(MOST_MASKED_TOKENS));
+    }
+
+    /// Replaces the cookies and the storage of the scope's context with those of this state.
+    pub(crate) async fn restore(&self, scope: &StepScope) -> Attempt<()> {
+        self.mask_tokens_in(scope.record());
+        let context = scope.driver.context();
         let (mut stored, mut in_sessions) = (Vec::new(), Vec::new());
         for saved in &self.origins {
             let url = Url::parse(&saved.origin).ok().filter(|url| url.scheme().starts_with("http"));
@@ -187,8 +209,9 @@ impl StorageState {
         }
         driver::context::clear_cookies(context).await?;
         add_cookies(context, &self.cookies).await?;
-        driver::context::set_stored_data(context, &stored).await?;
-        session_storage::restore(context, &in_sessions).await
+        // This comes first, since `set_stored_data` counts the state's origins as visited.
+        session_storage::restore(context, &in_sessions).await?;
+        driver::context::set_stored_data(context, &stored).await
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! Session storage belongs to one tab, and can only be written from a document of its origin in
 //! that tab. So a page is given a script that writes the saved items before the app's scripts run.
-//! The script is removed once it has run, so that the app can change or clear the items for good.
+//! The script is removed once it has run, so that it does not undo the app's later changes.
 
 use serde_json::json;
 use url::Url;
@@ -17,6 +17,11 @@ const READ: &str = "() => JSON.stringify(Array.from({ length: sessionStorage.len
 
 const WRITE: &str = "([origin, items]) => { if (window !== top || self.origin !== origin) return; \
     sessionStorage.clear(); for (const [name, value] of items) sessionStorage.setItem(name, value); }";
+
+/// Whether the tab has come from another document of this origin, which has then been given the
+/// items. A document that redirects at once is gone before its script can be removed.
+const FOLLOWS_SAME_ORIGIN: &str =
+    "self.navigation?.activation?.from?.url?.startsWith(`${self.origin}/`)";
 
 /// Returns the origin of the document that the page shows, if that has come from a server.
 fn origin_of(page: &BrowserPage) -> Option<String> {
@@ -52,9 +57,13 @@ pub(crate) async fn restore(context: &BrowserContext, saved: &[OriginStorage]) -
     pages.retain(|page| page.check_alive().is_ok());
     context.overrides().session_storage =
         if pages.is_empty() { saved.to_vec() } else { Vec::new() };
+    // A tab also keeps the session storage of the origins that it has left.
+    let mut visited = context.storage_origins().as_slice().to_vec();
+    visited.retain(|origin| saved.iter().all(|(saved_for, _)| saved_for != origin));
     for page in &pages {
         remove_scripts(page, &|_| true);
         let mut for_later = saved.to_vec();
+        for_later.extend(visited.iter().map(|origin| (origin.clone(), Vec::new())));
         if let Some(origin) = origin_of(page) {
             let own = for_later.extract_if(.., |(saved_for, _)| *saved_for == origin).last();
             let argument = json!(own.unwrap_or((origin, Vec::new())));
@@ -70,7 +79,8 @@ pub(super) async fn restore_in_later_documents(
     saved: &[OriginStorage],
 ) -> Attempt<()> {
     for storage in saved {
-        let script = call_with_argument(WRITE, &json!(storage));
+        let write = call_with_argument(WRITE, &json!(storage));
+        let script = format!("if (!({FOLLOWS_SAME_ORIGIN})) {{ {write} }}");
         let id = page.in_browser().add_removable_script(&script).await?;
         page.session_storage_scripts().push((storage.0.clone(), id));
     }
@@ -91,9 +101,11 @@ pub(in crate::driver) fn on_frame_event(page: &BrowserPage, event: &FrameEvent) 
     }
 }
 
-fn remove_scripts(page: &BrowserPage, is_meant: &dyn Fn(&str) -> bool) {
-    let removed: Vec<_> =
-        page.session_storage_scripts().extract_if(.., |(origin, _)| is_meant(origin)).collect();
+fn remove_scripts(page: &BrowserPage, should_remove: &dyn Fn(&str) -> bool) {
+    let removed: Vec<_> = page
+        .session_storage_scripts()
+        .extract_if(.., |(origin, _)| should_remove(origin))
+        .collect();
     for (_, id) in removed {
         page.in_browser().remove_script(&id);
     }

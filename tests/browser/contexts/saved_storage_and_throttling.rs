@@ -1,13 +1,13 @@
 //! Tests of IndexedDB and session storage in a storage state, and of throttling.
 
-use mendwright::ErrorKind::{Script, Unsupported, Usage};
+use mendwright::ErrorKind::{Assertion, Script, Unsupported, Usage};
 use mendwright::prelude::*;
 use mendwright::{Browser, NetworkThrottle, StorageState};
 use serde_json::{Value, json};
 
-use crate::support::assert_error;
 use crate::support::engines::is_firefox;
 use crate::support::site::Site;
+use crate::support::{BRIEF, assert_error, show};
 
 /// An app that keeps its database open. It reads the session's token as soon as it starts.
 const APP: &str = "<script>
@@ -94,6 +94,43 @@ async fn a_sign_in_hands_on_databases_and_session_storage(page: Page) -> Result 
     })
     .await?;
     assert_eq!(open_and_describe(&page, &site).await?, SIGNED_IN);
+    Ok(())
+}
+
+#[resilient_test]
+async fn session_storage_does_not_come_back(page: Page) -> Result {
+    let sign_out = "<script>name = sessionStorage.user; sessionStorage.clear(); location.replace('/')</script>";
+    let site = Site::new(&[("/", ""), ("/sign-out", sign_out)]).await;
+    let items = json!([{ "name": "user", "value": "ada" }]);
+    let state = json!({ "origins": [{ "origin": site.url(""), "sessionStorage": items }] });
+    page.context().set_storage_state(&serde_json::from_value(state)?).await?;
+    page.goto(site.url("/sign-out")).await?;
+    assert_eq!(page.evaluate::<String>("`${name} ${sessionStorage.length}`").await?, "ada 0");
+
+    page.evaluate::<()>("sessionStorage.user = 'grace'").await?;
+    page.goto("about:blank").await?;
+    page.context().set_storage_state(&StorageState::default()).await?;
+    page.goto(site.url("/")).await?;
+    assert_eq!(page.evaluate::<u8>("sessionStorage.length").await?, 0);
+    Ok(())
+}
+
+#[resilient_test]
+async fn the_tokens_in_a_storage_state_are_masked(page: Page) -> Result {
+    let site = Site::new(&[]).await;
+    let user = json!({ "access_token": "local0123456789", "author": "author0123456789" });
+    let record =
+        json!({ "key": 1, "valueEncoded": { "o": [{ "k": "idToken", "v": "base0123456789" }] } });
+    let state = json!({ "origins": [{
+        "origin": site.url(""),
+        "localStorage": [{ "name": "user", "value": user.to_string() }],
+        "sessionStorage": [{ "name": "jwt", "value": "session0123456789" }],
+        "indexedDB": [{ "name": "app", "version": 1, "stores": [{ "name": "users", "records": [record] }] }],
+    }] });
+    page.context().set_storage_state(&serde_json::from_value(state)?).await?;
+    show(&page, "<p>local0123456789 session0123456789 base0123456789 author0123456789").await?;
+    let outcome = expect(page.locator("p")).to_have_text("other").timeout(BRIEF).await;
+    assert_error(outcome, Assertion, "[secret] [secret] [secret] author0123456789");
     Ok(())
 }
 
