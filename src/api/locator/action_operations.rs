@@ -157,10 +157,6 @@ impl Operation for SetChecked {
     ) -> BoxFuture<'a, Attempt<()>> {
         Box::pin(async move {
             let page = scope.page()?;
-            if target.options.is_trial {
-                driver::element::is_checked(page, target).await?;
-                return driver::element::check_usable(page, target, true).await;
-            }
             // After the click, later attempts only watch: a second click would undo the first.
             if input_sent.last_sent_at().is_none() {
                 if driver::element::is_checked(page, target).await? == self.checked {
@@ -172,6 +168,9 @@ impl Operation for SetChecked {
                     ));
                 }
                 driver::element::perform_gesture(page, target, Gesture::Click, input_sent).await?;
+            }
+            if target.options.is_trial {
+                return Ok(());
             }
             match driver::element::has_become_checked(page, target, self.checked).await? {
                 true => Ok(()),

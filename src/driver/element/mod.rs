@@ -22,7 +22,7 @@ pub(crate) use files::{choose_files, set_files};
 pub(crate) use frame_tree::{ListedFrame, find_frame, frame_url, list_frames, page_with_frame};
 pub(crate) use outline::{aria_tree, outline, outline_for_template};
 pub(crate) use pointer::{
-    check_usable, drop_on, has_become_checked, move_fingers, perform_gesture, scroll_into_view,
+    drop_on, has_become_checked, move_fingers, perform_gesture, scroll_into_view,
 };
 pub(crate) use read::{
     bounding_box, class_lists, count, has_only_overflowing_content, is_attached, is_checked,

@@ -73,11 +73,7 @@ async fn aim<'a>(
 }
 
 /// Makes the checks that come before pointer input, scrolling included, and sends no input.
-pub(crate) async fn check_usable(
-    page: &BrowserPage,
-    target: &Target,
-    needs_enabled: bool,
-) -> Attempt<()> {
+async fn check_usable(page: &BrowserPage, target: &Target, needs_enabled: bool) -> Attempt<()> {
     let ResolvedLocator { frames, element } = resolve(page, target).await?;
     let options = aim_options(page, target, needs_enabled, None);
     find_point(&frames, &element, options).await.map(drop)

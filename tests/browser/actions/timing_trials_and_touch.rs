@@ -54,6 +54,9 @@ async fn a_trial_makes_the_checks_and_sends_no_input(page: Page) -> Result {
     }
     assert!(!tick.is_checked().await?);
     assert_eq!(take_log(&page).await?, "");
+
+    show(&page, "<input type=radio checked>").await?;
+    assert_error(page.locator("input").uncheck().trial().await, Usage, "cannot be unchecked");
     Ok(())
 }
 
@@ -95,11 +98,13 @@ async fn an_area_of_an_image_map_is_clicked_within_its_shape(page: Page) -> Resu
         ),
     )
     .await?;
+    let disc = page.locator("[alt=Disc]");
+    expect(&disc).not().to_be_in_viewport().await?;
     for name in ["Box", "Disc", "Corner"] {
         page.get_by_role(Role::Link).name(name).click().await?;
     }
-    let disc = page.locator("[alt=Disc]");
     expect(&disc).to_be_visible().await?;
+    expect(&disc).to_be_in_viewport_by(1.0).await?;
     assert_eq!(disc.bounding_box().await?.map(|bounds| bounds.width), Some(30.0));
     assert_error(page.locator("[alt=Under]").click().timeout(BRIEF).await, NotActionable, "<area");
     assert_error(page.locator("#unused").click().timeout(BRIEF).await, NotActionable, "visible");

@@ -7,6 +7,7 @@ import { isChecked, isIndeterminate } from '../dom/checked.js';
 import { controlOf, isDisabled, isField, isPassword, isReadOnly } from '../dom/controls.js';
 import { describe } from '../dom/describe.js';
 import { framePointToParent, isFrame } from '../dom/frame-geometry.js';
+import { imageOfArea } from '../dom/image-maps.js';
 import { hasVisibleBoxOrUnclippedOverflow } from '../dom/overflow.js';
 import { normalise, splitWords, textOf } from '../dom/text.js';
 import { focusedElement, matchesSelector, queryAllRoots } from '../dom/tree.js';
@@ -14,6 +15,7 @@ import {
   boundingBoxOf,
   hasVisibleBox,
   hasVisibleBoxOrOverflow,
+  isArea,
   isVisibleIgnoringSize,
 } from '../dom/visibility.js';
 import { locate, locateAll, setPin } from '../locators/locate.js';
@@ -113,23 +115,31 @@ function isEditable(element) {
 }
 
 /**
+ * Returns how much of the element's box lies within `bounds`, from 0 to 1.
+ * @type {(element: Element, bounds: DOMRectReadOnly) => number}
+ */
+function shareWithin(element, bounds) {
+  const { left, top, right, bottom, width, height } = boundingBoxOf(element);
+  const across = Math.max(Math.min(right, bounds.right) - Math.max(left, bounds.left), 0);
+  const down = Math.max(Math.min(bottom, bounds.bottom) - Math.max(top, bounds.top), 0);
+  return (across * down) / (width * height) || 0;
+}
+
+/**
  * Returns how much of the element is in the page's viewport, from 0 to 1. In a document that cannot
  * run scripts, the element's box is only compared with that document's own viewport.
  * @param {Element} element
  */
 function shareInViewport(element) {
-  if (!canRunScripts) {
-    const { left, top, right, bottom, width, height } = element.getBoundingClientRect();
-    const across = Math.max(Math.min(right, innerWidth) - Math.max(left, 0), 0);
-    const down = Math.max(Math.min(bottom, innerHeight) - Math.max(top, 0), 0);
-    return (across * down) / (width * height) || 0;
-  }
+  if (!canRunScripts) return shareWithin(element, new DOMRect(0, 0, innerWidth, innerHeight));
+  // An `<area>` has no box to observe, so it is compared with the part of its image that shows.
+  const image = isArea(element) ? imageOfArea(element) : undefined;
   return new Promise(resolve => {
     const observer = new IntersectionObserver(([entry]) => {
       observer.disconnect();
-      resolve(entry.intersectionRatio);
+      resolve(image ? shareWithin(element, entry.intersectionRect) : entry.intersectionRatio);
     });
-    observer.observe(element);
+    observer.observe(image ?? element);
   });
 }
 
