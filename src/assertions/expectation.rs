@@ -169,7 +169,7 @@ impl Expectation {
             // Healing recognises an element by its role and name, so assertions about the role or
             // the name must never heal. They get the kind `Absence` here if they are negated, and
             // otherwise `Count` in the next arm. Neither kind heals.
-            // Nor must one about a JavaScript property, which may be anything that healing goes by.
+            // The same goes for a JavaScript property, since healing may rely on that property too.
             Self::Role(_) | Self::Name(_) | Self::JsProperty(..) if is_negated => {
                 return StepKind::Absence;
             }

@@ -184,7 +184,7 @@ async fn remove_matching_routes(
         let labelled = label.map(|label| format!(" with the label {label:?}")).unwrap_or_default();
         return Err(Obstacle::mistake(format!(
             "there is no route {url:?}{labelled}; give the very pattern that route(…) was given, \
-             on the same page or context"
+             on the same page or context. A route for WebSockets cannot be removed"
         )));
     }
     scope.resend_routes().await

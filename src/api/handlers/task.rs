@@ -61,7 +61,8 @@ impl HandlerTask {
         }));
     }
 
-    /// Like `run`, for a call of a listener. No step ends before `work` has run up to its first `await`.
+    /// Like `run`, for a call of a listener. No step ends before `work` has run up to its first
+    /// `await`.
     pub fn run_listener(&self, work: BoxFuture<'static, Result>) {
         let test_state = Arc::clone(&self.test_state);
         test_state.background_handlers.note_listener_spawned();

@@ -23,8 +23,8 @@ use crate::session::StepScope;
 
 /// A request that waits for the handler of a [`route`](crate::Page::route).
 ///
-/// The handler must end in one of `fulfill`, `stream`, `continue_`, `fallback` and `abort`. If it drops the
-/// route instead, the request is aborted and the test fails.
+/// The handler must end in one of `fulfill`, `stream`, `continue_`, `fallback` and `abort`. If it
+/// drops the route instead, the request is aborted and the test fails.
 pub struct Route {
     /// `None` once the request has been answered.
     paused: Option<PausedRequest>,
@@ -142,7 +142,8 @@ impl Route {
     }
 
     /// Answers in the server's place, with a body that the test sends piece by piece. Awaiting the
-    /// result sends the status and the headers, and gives the [`ResponseStream`](crate::ResponseStream).
+    /// result sends the status and the headers, and gives the
+    /// [`ResponseStream`](crate::ResponseStream).
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;

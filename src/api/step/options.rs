@@ -167,8 +167,8 @@ impl Step {
         })
     }
 
-    /// Sets how far the page must have loaded before a navigation, or `wait_for_url`, ends. The next
-    /// step still waits for the page's pending work.
+    /// Sets how far the page must have loaded before a navigation, or `wait_for_url`, ends. The
+    /// next step still waits for the page's pending work.
     ///
     /// ```no_run
     /// # use mendwright::{prelude::*, WaitUntil};

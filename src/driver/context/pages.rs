@@ -1,4 +1,5 @@
-//! Opens pages in a context, and cancels their downloads. The pages that the app opens are added by `events.rs`.
+//! Opens pages in a context, and cancels their downloads. The pages that the app opens are added
+//! by `events.rs`.
 
 use std::sync::Arc;
 

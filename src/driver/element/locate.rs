@@ -36,8 +36,8 @@ pub(in crate::driver) async fn resolve(
     resolve_up_to(page, target, usize::MAX).await
 }
 
-/// Returns the document that a target leads into which names frame elements by their pins. A pinned
-/// element that is missing will not come back.
+/// Returns the document of a frame. The target refers to each `<iframe>` on the way by its pin, and
+/// so to one very element. If that is missing, the step fails at once, since it will not come back.
 pub(in crate::driver) async fn document_of_frame(
     page: &BrowserPage,
     frame: &Target,

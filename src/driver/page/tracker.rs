@@ -32,7 +32,7 @@ pub(in crate::driver) struct PageTracker {
     lacks_scripts: bool,
     /// Whether a navigation that the test has asked for is under way, redirects included.
     is_following_goto: bool,
-    /// The id of the first document that the test's last navigation has led to, if it has led to one.
+    /// The id of the first document that the test's last navigation has led to, if any.
     pub navigated_to: Option<String>,
 }
 

@@ -47,7 +47,8 @@ pub(crate) fn pin_frames(context: &ScriptContext) -> PendingCall<Vec<(u64, Strin
     context.call("pinFrames", Value::Null)
 }
 
-/// Fires an event of this type at each match, and then at the window. Returns the number of matches.
+/// Fires an event of this type at each match, and then at the window. Returns the number of
+/// matches.
 pub(crate) fn fire_at_matches(elements: &ElementQuery, event_type: &str) -> PendingCall<usize> {
     elements.call("fireAtMatches", json!({ "type": event_type }))
 }

@@ -8,8 +8,11 @@
     const element = document.createElement(isScript ? 'script' : url ? 'link' : 'style');
     const listening = new AbortController();
     /**
-     * Ends the wait at the first such event for which `problemOf` does not return `undefined`.
-     * @type {(target: EventTarget, type: string, problemOf: (event: any) => string | null | undefined) => void}
+     * Lets an event end the wait.
+     * @param {EventTarget} target
+     * @param {string} type
+     * @param {(event: any) => string | null | undefined} problemOf Returns a message to fail with,
+     *   null to succeed, or `undefined` to go on waiting.
      */
     const endOn = (target, type, problemOf) => {
       /** @param {Event} event */

@@ -22,7 +22,11 @@ newRoute => {
   /**
    * What `hooks/mocks.js` offers, so that a stand-in's messages are traced and held as real ones
    * are.
-   * @type {{ isHolding(): boolean, report(...fields: unknown[]): void, sendUnlessHeld(send: () => unknown): void }}
+   * @type {{
+   *   isHolding(): boolean,
+   *   report(...fields: unknown[]): void,
+   *   sendUnlessHeld(send: () => unknown): void,
+   * }}
    */
   const hooks = /** @type {any} */ (Performance)[Symbol.for('mendwright.mocks')];
   const NativeSocket = WebSocket;
@@ -36,7 +40,7 @@ newRoute => {
    * The stand-ins that have not closed, by their numbers.
    * @type {Map<number, StandIn>}
    */
-  const numbered = new Map();
+  const standInsByNumber = new Map();
   let lastNumber = 0;
   let lastHandlerCall = 0;
 
@@ -64,7 +68,7 @@ newRoute => {
   };
 
   /** Whether a script may close a socket with this code. @param {number} code */
-  const isScriptsCode = code => code === 1000 || (code >= 3000 && code <= 4999);
+  const isCodeForScripts = code => code === 1000 || (code >= 3000 && code <= 4999);
 
   class StandIn {
     /** The values of the socket's properties. @type {Record<string, any>} */
@@ -88,7 +92,10 @@ newRoute => {
     server;
     /** The messages for a server that is still connecting. @type {Data[]} */
     unsent = [];
-    /** Set while the app's messages wait for an earlier `Blob`. @type {Promise<void> | undefined} */
+    /**
+     * Set while the app's messages wait for an earlier `Blob`.
+     * @type {Promise<void> | undefined}
+     */
     earlierSends;
     /** The numbers of the reports that the route's handlers have yet to finish. @type {number[]} */
     handlerCalls = [];
@@ -104,7 +111,7 @@ newRoute => {
       this.properties.url = url;
       for (const type of ['open', 'message', 'error', 'close'])
         socket.addEventListener(type, event => this.properties[`on${type}`]?.call(socket, event));
-      numbered.set(this.number, this);
+      standInsByNumber.set(this.number, this);
     }
 
     /**
@@ -201,7 +208,7 @@ newRoute => {
      * @param {string} [reason]
      */
     close(code, reason = '') {
-      if (code !== undefined && !isScriptsCode(code))
+      if (code !== undefined && !isCodeForScripts(code))
         throw new DOMException(`A WebSocket cannot close with ${code}.`, 'InvalidAccessError');
       if (this.properties.readyState >= CLOSING) return;
       this.properties.readyState = CLOSING;
@@ -212,9 +219,9 @@ newRoute => {
 
     /** @type {(code: number, reason: string, wasClean: boolean) => void} */
     finish = (code, reason, wasClean) => {
-      if (!numbered.delete(this.number)) return;
+      if (!standInsByNumber.delete(this.number)) return;
       this.properties.readyState = CLOSED;
-      if (isScriptsCode(code)) this.server?.close(code, reason);
+      if (isCodeForScripts(code)) this.server?.close(code, reason);
       else this.server?.close();
       this.report({ event: 'closed', code, reason });
       this.socket.dispatchEvent(new CloseEvent('close', { code, reason, wasClean }));
@@ -226,7 +233,7 @@ newRoute => {
    * @type {(number: number, command: [string, any], isFromHandler: boolean) => string | null}
    */
   const run = (number, [command, argument], isFromHandler) => {
-    const standIn = numbered.get(number);
+    const standIn = standInsByNumber.get(number);
     if (!standIn) return 'closed';
     // The handlers of one socket run in order, so the oldest unfinished call is the running one.
     if (command !== 'reportMessages')
