@@ -24,7 +24,7 @@ pub(crate) use frame_tree::{
 };
 pub(crate) use outline::{aria_tree, outline, outline_for_template};
 pub(crate) use pointer::{
-    check_usable, drop_on, has_become_checked, move_fingers, perform_gesture, scroll_into_view,
+    drop_on, has_become_checked, move_fingers, perform_gesture, scroll_into_view,
 };
 pub(crate) use read::{
     bounding_box, class_lists, count, has_only_overflowing_content, is_attached, is_checked,
