@@ -9,9 +9,9 @@ use proc_macro::TokenStream;
 
 /// Makes an `async fn` a browser test, with cookies and storage of its own.
 ///
-/// Its arguments are fixtures: a `Page`, its `Context`, the `Browser`, an `ApiRequestContext`, or any
-/// `Fixture` of yours. The function returns `()` or a `Result<(), E>` with `E: Debug`. Within it, a
-/// step that is not awaited, or whose result is not used, does not compile.
+/// Its arguments are fixtures: a `Page`, its `Context`, the `Browser`, an `ApiRequestContext`, or
+/// any `Fixture` of yours. The function returns `()` or a `Result<(), E>` with `E: Debug`. Within
+/// it, a step that is not awaited, or whose result is not used, does not compile.
 ///
 /// | Argument | Example |
 /// |---|---|

@@ -221,7 +221,8 @@ mod tests {
         let worker_hooks = [COMMON_HOOK_MODULES, WORKER_HOOK_MODULES].concat();
         for modules in [&page_hooks, &worker_hooks, ISOLATED_WORLD_MODULES] {
             let script = joiner::join(modules).unwrap();
-            // With one non-ASCII character, the browser would store and copy all the text as UTF-16.
+            // With one non-ASCII character, the browser would store and copy all the text as
+            // UTF-16.
             assert_eq!(script.chars().find(|letter| !letter.is_ascii()), None);
             let json = format!("\"{}\"", json_escaped(&script));
             assert!(serde_json::from_str::<String>(&json).unwrap() == script);

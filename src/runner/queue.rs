@@ -74,7 +74,8 @@ fn lock_slot_file(limit: u32) -> Option<File> {
 }
 
 /// Blocks until it has locked a file for each of `groups`, which are names joined by commas. The
-/// files are in the `output` folder, so the locks hold across threads and processes on every system.
+/// files are in the `output` folder, so the locks hold across threads and processes on every
+/// system.
 pub(super) fn lock_serial_groups(groups: &str, output: &Path) -> io::Result<Vec<File>> {
     // Every test takes its locks in the same order, so two tests cannot wait for each other.
     let groups = BTreeSet::from_iter(groups.split(',').map(str::trim));

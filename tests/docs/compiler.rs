@@ -31,7 +31,8 @@ static LIBRARY_ARGUMENTS: LazyLock<BTreeSet<String>> = LazyLock::new(|| {
 });
 
 /// Returns Cargo's JSON messages for a build of this test, which name the file of each library. The
-/// target folder may hold several builds of a library, and only Cargo knows which is the current one.
+/// target folder may hold several builds of a library, and only Cargo knows which is the current
+/// one.
 fn list_built_files() -> String {
     let mut cargo = Command::new(env!("CARGO"));
     // With `--workspace`, the features are those of `scripts/test`, so all is up to date.

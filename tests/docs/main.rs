@@ -1,8 +1,8 @@
 //! Checks that every Rust example in `README.md` and `docs/*.md` compiles. None of them is run.
 //!
 //! `markdown` turns each page into a Rust module with the same line numbers, and `compiler`
-//! type-checks those modules, so an error names the page and the line of the stale example. `tables`
-//! does the same for each row of the tables in `docs/from-playwright.md`.
+//! type-checks those modules, so an error names the page and the line of the stale example.
+//! `tables` does the same for each row of the tables in `docs/from-playwright.md`.
 
 mod compiler;
 mod markdown;

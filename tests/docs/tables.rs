@@ -25,7 +25,8 @@ pub struct Row {
     pub spans: Vec<String>,
 }
 
-/// Returns the rows of all tables, or an error with the path and the line of one that cannot be checked.
+/// Returns the rows of all tables, or an error with the path and the line of one that cannot be
+/// checked.
 pub fn read_rows(path: &str, markdown: &str) -> Result<Vec<Row>, String> {
     let mut rows = Vec::new();
     let mut table_language = None;

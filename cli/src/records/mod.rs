@@ -124,7 +124,8 @@ impl Records {
         }
         let mut tries: Vec<RecordedTry> = tries.into_values().collect();
         tries.sort_by_key(|test_try| (test_try.begin.started, test_try.begin.attempt));
-        // For each run, shard, package, test name and project, the index of its latest entry in `tests`.
+        // For each run, shard, package, test name and project, the index of its latest entry in
+        // `tests`.
         let mut latest: BTreeMap<_, usize> = BTreeMap::new();
         for next in tries {
             let begin = &next.begin;

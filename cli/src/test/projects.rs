@@ -10,8 +10,8 @@ use crate::cargo_arguments::option_values;
 use crate::error::{Error, Result};
 use crate::workspace::{Package, Workspace};
 
-/// Returns the projects to run, in order: the `named` ones, or else that of `MENDWRIGHT_PROJECT`, or
-/// else all that the packages under test define. `arguments` are those for Cargo.
+/// Returns the projects to run, in order: the `named` ones, or else that of `MENDWRIGHT_PROJECT`,
+/// or else all that the packages under test define. `arguments` are those for Cargo.
 pub fn choose(
     workspace: &Workspace,
     named: &[OsString],

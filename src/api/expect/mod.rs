@@ -1,14 +1,14 @@
 //! [`expect`], which starts an assertion. An assertion is checked again and again until it holds or
 //! its time is up.
 //!
-//! The `to_…` methods are in `on_locator.rs`, `on_page.rs` and `on_network.rs`.
+//! The `to_…` methods are in `on_locator.rs` and `on_page.rs`.
 
 pub(super) mod builder;
 mod on_locator;
-mod on_network;
 mod on_page;
 pub(super) mod poll;
 pub(super) mod requested;
+mod response_status;
 
 use self::builder::AssertionBuilder;
 use super::{Context, Locator, Page, Pattern, Response, Step};

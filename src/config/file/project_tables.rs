@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::{SettingsFile, apply_layer, names_an_app};
+use super::settings_file::{SettingsFile, apply_layer, names_an_app};
 use crate::config::values::Value;
 use crate::config::{Settings, SettingsError, projects};
 use crate::sorting;

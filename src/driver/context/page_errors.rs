@@ -199,8 +199,8 @@ impl PageErrorLog {
         }
     }
 
-    /// Marks as read the error with this text in the page with this id, or with `None` in the shared
-    /// workers and service workers.
+    /// Marks as read the error with this text in the page with this id, or with `None` in the
+    /// shared workers and service workers.
     pub fn mark_one_read(&mut self, page_id: Option<&str>, text: &str) {
         for error in &mut self.errors {
             let ThrownError { page_id: thrown_in, text: kept, .. } = &error.first;

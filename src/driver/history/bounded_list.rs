@@ -92,7 +92,8 @@ impl<T> BoundedList<T> {
         scopes.iter().filter_map(|scope| self.last_cleared.get(scope).copied()).max().unwrap_or(0)
     }
 
-    /// Like `since_clearing`, but fails if entries have been dropped. `advice` says what to do about that.
+    /// Like `since_clearing`, but fails if entries have been dropped. `advice` says what to do
+    /// about that.
     pub fn all_if_complete(&self, page_id: Option<&str>, advice: &str) -> Attempt<Vec<Arc<T>>> {
         let cleared = self.cleared_up_to(page_id);
         if self

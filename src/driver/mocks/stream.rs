@@ -22,7 +22,7 @@ use tokio::time::{Instant, sleep};
 
 use crate::driver::{Attempt, BrowserContext, Headers, Obstacle, PausedRequest, Scope};
 use crate::error::ErrorKind;
-use crate::injected::calls::mocks;
+use crate::injected::calls::settle;
 use crate::naming::unique_id;
 use crate::protocol::{MOCK_SERVER_HOST, ProtocolError};
 use crate::sync::lock;
@@ -73,7 +73,7 @@ pub(crate) async fn start(
     };
     // The protocols do not always say which document has made a request, so all are told.
     let documents = context.pages().into_iter().flat_map(|page| page.responsive_contexts());
-    documents.for_each(|document| mocks::note_stream(&document, request.original_url()));
+    documents.for_each(|document| settle::note_mocked_stream(&document, request.original_url()));
     request.send_to_mock(url).await.map_err(Obstacle::mistake)?;
     Ok(stream)
 }

@@ -12,7 +12,6 @@ pub(crate) mod clipboard;
 mod element_query;
 pub(crate) mod fields;
 pub(crate) mod input;
-pub(crate) mod mocks;
 pub(crate) mod outline;
 pub(crate) mod read;
 mod reply;

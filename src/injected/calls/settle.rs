@@ -90,3 +90,9 @@ pub(crate) fn finish_worker_job(context: &ScriptContext, work_id: &str) {
 pub(crate) fn next_frame(context: &ScriptContext) -> PendingCall<()> {
     context.call("nextFrame", Value::Null)
 }
+
+/// Tells a document that the test writes the response for `url` piece by piece. Steps then wait for
+/// the effects of each piece, even if the pieces look like a server's heartbeat.
+pub(crate) fn note_mocked_stream(context: &ScriptContext, url: &str) {
+    drop(context.send("noteMockedStream", url.into()));
+}

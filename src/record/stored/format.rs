@@ -77,7 +77,8 @@ pub struct Partition {
     /// Counted from 1.
     pub number: u32,
     pub total: u32,
-    /// Under `--shard`, a digest of how all the tests were split. It must be the same in all shards.
+    /// Under `--shard`, a digest of how all the tests were split. It must be the same in all
+    /// shards.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub plan: Option<u64>,
 }

@@ -2,8 +2,8 @@
 //! `fixtures/cases` that must fail because the right element is missing, and runs each once for
 //! every answer that could mislead it.
 //!
-//! All the cases take minutes, so the suite runs every third. After a change to how a model's answer
-//! is checked, run them all by setting the variable `ALL_CASES`.
+//! All the cases take minutes, so the suite runs every third. After a change to how a model's
+//! answer is checked, run them all by setting the variable `ALL_CASES`.
 
 use serde_json::json;
 

@@ -65,8 +65,8 @@ impl Site {
         Ok(site)
     }
 
-    /// Opens a page whose script `start` starts the worker `/worker.js`, and waits until that worker
-    /// has logged the error "No cache".
+    /// Opens a page whose script `start` starts the worker `/worker.js`, and waits until that
+    /// worker has logged the error "No cache".
     pub async fn show_with_logging_worker(page: &Page, start: &str) -> Result<Self> {
         let worker = "console.error('No cache'); new BroadcastChannel('c').postMessage(0)";
         let html = format!(

@@ -63,8 +63,8 @@ impl Board {
         Ok(Self { page, name: name.to_owned() })
     }
 
-    /// Adds notes through the app's API, which is faster than typing them. The page's client has the
-    /// page's cookies, so it is signed in.
+    /// Adds notes through the app's API, which is faster than typing them. The page's client has
+    /// the page's cookies, so it is signed in.
     pub async fn seed(&self, texts: &[&str]) -> Result {
         for text in texts {
             let url = format!("/api/boards/{}/notes", self.name);
