@@ -1,4 +1,5 @@
-//! Opens pages in a context, and cancels their downloads. The pages that the app opens are added by `events.rs`.
+//! Opens pages in a context, and cancels their downloads. The pages that the app opens are added
+//! by `events.rs`.
 
 use std::sync::Arc;
 
@@ -21,7 +22,7 @@ pub(crate) async fn cancel_download(
     context: &BrowserContext,
     download: &BrowserDownload,
 ) -> Attempt<()> {
-    if download.has_succeeded().is_err() {
+    if !download.has_ended() {
         context.in_browser().cancel_download(&download.id).await?;
     }
     download.has_succeeded().map(drop)

@@ -22,7 +22,7 @@ use tokio::time::{Instant, sleep};
 
 use crate::driver::{Attempt, BrowserContext, Headers, Obstacle, PausedRequest, Scope};
 use crate::error::ErrorKind;
-use crate::injected::calls::mocks;
+use crate::injected::calls::settle;
 use crate::naming::unique_id;
 use crate::protocol::{MOCK_SERVER_HOST, ProtocolError};
 use crate::sync::lock;
@@ -38,7 +38,7 @@ pub(crate) struct MockedStream {
     pieces: Mutex<Option<mpsc::UnboundedSender<Bytes>>>,
     request_id: String,
     written_bytes: AtomicUsize,
-    /// Stops the server from waiting for a browser that has not come.
+    /// Tells the server that the stream has been dropped, so that it stops listening.
     server_stop: Arc<Notify>,
 }
 
@@ -73,7 +73,7 @@ pub(crate) async fn start(
     };
     // The protocols do not always say which document has made a request, so all are told.
     let documents = context.pages().into_iter().flat_map(|page| page.responsive_contexts());
-    documents.for_each(|document| mocks::note_stream(&document, request.original_url()));
+    documents.for_each(|document| settle::note_mocked_stream(&document, request.original_url()));
     request.send_to_mock(url).await.map_err(Obstacle::mistake)?;
     Ok(stream)
 }
@@ -119,8 +119,8 @@ async fn answer(
     let (head, body) = request.into_parts();
     let _ = body.collect().await;
     let is_preflight = head.headers.contains_key("access-control-request-method");
-    let is_meant = head.uri.path() == pending.path && !is_preflight;
-    let mut pieces = if is_meant { lock(&pending.pieces).take() } else { None };
+    let is_for_stream = head.uri.path() == pending.path && !is_preflight;
+    let mut pieces = if is_for_stream { lock(&pending.pieces).take() } else { None };
     let mut response = Response::builder().status(if is_preflight { 204 } else { 404 });
     if pieces.is_some() {
         let names = Vec::from_iter(pending.headers.iter().map(|(name, _)| name.as_str()));
@@ -128,8 +128,8 @@ async fn answer(
             .status(pending.status)
             .header("access-control-expose-headers", names.join(","));
         // The browser rejects a response that has one of the headers below twice.
-        let is_own = |name: &str| name.starts_with("access-control-allow-");
-        for (name, value) in pending.headers.iter().filter(|(name, _)| !is_own(name)) {
+        let is_set_below = |name: &str| name.starts_with("access-control-allow-");
+        for (name, value) in pending.headers.iter().filter(|(name, _)| !is_set_below(name)) {
             response = response.header(name, value);
         }
     }
