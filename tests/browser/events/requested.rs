@@ -29,7 +29,8 @@ async fn requests_are_counted_by_url_method_and_condition(page: Page) -> Result 
     page.context().new_page().await?.goto(site.url("/api/echo")).await?;
     page.request().get(site.url("/api/echo")).await?;
     expect(&page).not().to_have_requested("**/api/echo").await?;
-    expect(&page.context()).to_have_requested("**/api/echo").times(1).await?;
+    // The context still has the two requests that the page has cleared from its own list.
+    expect(&page.context()).to_have_requested("**/api/echo").times(3).await?;
 
     // None of these could ever fail.
     let never = |url| expect(&page).not().to_have_requested(url);
