@@ -134,7 +134,9 @@ pub(crate) fn workers(scope: &Arc<StepScope>) -> Step<Vec<Worker>> {
 #[track_caller]
 pub(crate) fn clear_requests(scope: &Arc<StepScope>) -> Step {
     let clearing = list_step(scope, "clear_requests", |scope| {
-        scope.driver.context().history().requests.clear(scope.driver.page_id());
+        let history = &mut *scope.driver.context().history();
+        history.requests.clear(scope.driver.page_id());
+        history.hosts_left.clear(scope.driver.page_id());
         Ok(())
     });
     // The page may be waiting for this very handler, so no assertion could be confirmed.

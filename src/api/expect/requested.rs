@@ -217,6 +217,7 @@ impl RequestCheck {
                 if let Some(page) = attempt.scope.as_page() {
                     driver::page::require_loaded_document(page).await?;
                 }
+                require_same_host(attempt.scope)?;
                 context.history().requests.all_if_complete(page_id, CLEAR_REQUESTS)?
             }
         };
@@ -247,5 +248,18 @@ impl Operation for RequestCheck {
 
     fn attempt<'a>(&'a mut self, attempt: AttemptContext<'a>) -> BoxFuture<'a, Attempt<()>> {
         Box::pin(self.check(attempt))
+    }
+}
+
+/// Fails if a page has left for another host since the list of requests was last cleared. The
+/// browser hides the beacons that such a page sends as it unloads, so a count could be too low.
+fn require_same_host(scope: &driver::Scope) -> Attempt<()> {
+    match scope.context().history().hosts_left.since_clearing(scope.page_id()).last() {
+        None => Ok(()),
+        Some(host) => Err(Obstacle::mistake(format!(
+            "the page has left {host} for another host, and the browser does not report what a \
+             page sends as it leaves; make this assertion before the navigation, or call \
+             `clear_requests()` after it"
+        ))),
     }
 }

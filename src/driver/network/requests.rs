@@ -97,9 +97,15 @@ impl OpenRequest {
         matches!(self.kind.as_str(), "script" | "stylesheet")
     }
 
-    /// Returns whether a document is loading this script by itself, before any input.
+    /// Returns whether a document is loading this script by itself, before any input. A URL such as
+    /// `/poll?callback=show` does not count, since it is a request for data that may be a long
+    /// poll.
     fn is_startup_script(&self) -> bool {
-        self.kind == "script" && self.input == 0 && !self.document.is_empty()
+        let is_file = self.summary.url.split_once('?').is_none_or(|(path, _)| {
+            let extension = path.rsplit('.').next().unwrap_or_default();
+            ["js", "mjs", "jsx", "ts", "tsx", "vue", "svelte"].contains(&extension)
+        });
+        self.kind == "script" && is_file && self.input == 0 && !self.document.is_empty()
     }
 
     /// Returns true for a name such as `app.wasm`, and also for `app.wasm.br`, which the page

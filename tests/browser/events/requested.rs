@@ -95,3 +95,15 @@ fn the_negative_does_not_pass_while_work_is_pending() {
         expect(&page).not().to_have_requested("**/track").await
     });
 }
+
+#[resilient_test]
+async fn the_negative_does_not_pass_after_the_page_has_left_its_site(page: Page) -> Result {
+    let html = "<script>onpagehide = () => navigator.sendBeacon('/track')</script>";
+    let site = Site::show(&page, html).await?;
+    site.put("/other", "<p>Elsewhere</p>");
+    page.goto(site.foreign_url("/other")).await?;
+    let absent = || expect(&page).not().to_have_requested("**/track");
+    assert_error(absent().await, Usage, "for another host");
+    page.clear_requests().await?;
+    absent().await
+}
