@@ -1,6 +1,9 @@
 //! Tests of the features that ask a vision model: recovering a step that is about to fail, `find`
 //! and `to_look_like`. The model is a mock server with scripted answers, which speaks the API of
 //! each provider. This file has the helpers that the tests share.
+//!
+//! A test of what is sent to a provider, or of how its answer is read, runs with every API. A test
+//! of what Mendwright then does with the answer runs with one.
 
 mod canvas_points;
 mod find_and_look_like;

@@ -58,10 +58,9 @@ fn choosing_another_element_is_a_heal_and_needs_only_one_model_call(
     assert_eq!(setup.calls(), 2);
 }
 
-#[rstest]
-fn another_element_needs_no_memory_and_may_be_in_a_frame(
-    #[values(OpenAi, Anthropic, Gemini)] api: ProviderApi,
-) {
+#[test]
+fn another_element_needs_no_memory_and_may_be_in_a_frame() {
+    let api = OpenAi;
     AiSetup::new(api, [element("Postcode")]).assert_passes(async |page| {
         show(&page, "<iframe srcdoc='<label>Town <input></label><label>Postcode <input id=p></label>'></iframe>").await?;
         page.frame_locator("iframe").get_by_label("Zip").fill("N1").await?;
@@ -69,10 +68,9 @@ fn another_element_needs_no_memory_and_may_be_in_a_frame(
     });
 }
 
-#[rstest]
-fn a_rewording_is_followed_and_so_is_the_check_after_it(
-    #[values(OpenAi, Anthropic, Gemini)] api: ProviderApi,
-) {
+#[test]
+fn a_rewording_is_followed_and_so_is_the_check_after_it() {
+    let api = Anthropic;
     for (old, new) in [
         ("Previous", "Back"),
         ("Submit order", "Buy now"),
@@ -139,10 +137,9 @@ fn a_plan_is_followed_reported_and_replayed(#[values(OpenAi, Anthropic, Gemini)]
     }
 }
 
-#[rstest]
-fn retry_waits_a_little_more_and_only_so_often(
-    #[values(OpenAi, Anthropic, Gemini)] api: ProviderApi,
-) {
+#[test]
+fn retry_waits_a_little_more_and_only_so_often() {
+    let api = Gemini;
     let setup = AiSetup::new(api, [plain_verdict("retry")]);
     setup.assert_passes(async |page| {
         show(&page, "<p>Loading").await?;
@@ -167,10 +164,9 @@ fn retry_waits_a_little_more_and_only_so_often(
     assert!(!setup.provider.requests()[1].instructions.contains("`retry`"));
 }
 
-#[rstest]
-fn fail_adds_its_reason_to_the_original_error(
-    #[values(OpenAi, Anthropic, Gemini)] api: ProviderApi,
-) {
+#[test]
+fn fail_adds_its_reason_to_the_original_error() {
+    let api = OpenAi;
     let setup = AiSetup::new(
         api,
         [verdict(
@@ -188,10 +184,9 @@ fn fail_adds_its_reason_to_the_original_error(
     assert_eq!(setup.calls(), 1);
 }
 
-#[rstest]
-fn a_handler_runs_for_its_kind_of_failure_and_is_announced(
-    #[values(OpenAi, Anthropic, Gemini)] api: ProviderApi,
-) {
+#[test]
+fn a_handler_runs_for_its_kind_of_failure_and_is_announced() {
+    let api = Anthropic;
     let test = async |page: Page| {
         page.on_failure(FailureKind::NetworkError, async |_| panic!("the wrong handler"));
         page.on_failure(FailureKind::SignInRequired, async |page| {
@@ -207,10 +202,9 @@ fn a_handler_runs_for_its_kind_of_failure_and_is_announced(
     assert_eq!(setup.calls(), 1);
 }
 
-#[rstest]
-fn a_handler_that_fails_in_the_same_way_does_not_run_again(
-    #[values(OpenAi, Anthropic, Gemini)] api: ProviderApi,
-) {
+#[test]
+fn a_handler_that_fails_in_the_same_way_does_not_run_again() {
+    let api = Gemini;
     let lost = || verdict("fail", json!({ "failure": "sign_in_required" }));
     let setup = AiSetup::new(api, [lost(), lost(), lost()]);
     setup.assert_fails("its handler failed: click failed", async |page| {
@@ -220,10 +214,9 @@ fn a_handler_that_fails_in_the_same_way_does_not_run_again(
     assert_eq!(setup.calls(), 2);
 }
 
-#[rstest]
-fn validation_asks_before_each_action_and_adapts(
-    #[values(OpenAi, Anthropic, Gemini)] api: ProviderApi,
-) {
+#[test]
+fn validation_asks_before_each_action_and_adapts() {
+    let api = OpenAi;
     let validating = |answer| {
         AiSetup::new(api, [answer]).with("ai.validate_steps", "true").with("timeout", "1h")
     };
@@ -245,8 +238,9 @@ fn validation_asks_before_each_action_and_adapts(
     assert_eq!(setup.calls(), 1);
 }
 
-#[rstest]
-fn each_ai_setting_and_call_limit_is_obeyed(#[values(OpenAi, Anthropic, Gemini)] api: ProviderApi) {
+#[test]
+fn each_ai_setting_and_call_limit_is_obeyed() {
+    let api = Anthropic;
     let renamed = async |page| click(page, LOG_IN, "#signin-btn", &[]).await;
     for (key, value, words, calls) in [
         ("ai.enabled", "false", "no element matches", 0),

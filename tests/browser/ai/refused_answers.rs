@@ -18,10 +18,9 @@ fn rows(case_names: &[&str], id_of_tea: &str) -> String {
     format!("<h1>Basket</h1><ul>{}</ul>", case_names.iter().map(row).collect::<String>())
 }
 
-#[rstest]
-fn a_choice_that_contradicts_the_remembered_element_is_refused(
-    #[values(OpenAi, Anthropic, Gemini)] api: ProviderApi,
-) {
+#[test]
+fn a_choice_that_contradicts_the_remembered_element_is_refused() {
+    let api = Gemini;
     let page_with = |first: &str| format!("<h1>Account</h1>{first} <button>Help</button>");
     let button = |name: &str| page_with(&format!("<button id=z>{name}</button>"));
     let old = |name: &str| page_with(&format!("<button id=a>{name}</button>"));
@@ -47,10 +46,9 @@ fn a_choice_that_contradicts_the_remembered_element_is_refused(
     }
 }
 
-#[rstest]
-fn without_memory_a_choice_that_contradicts_the_locator_is_refused(
-    #[values(OpenAi, Anthropic, Gemini)] api: ProviderApi,
-) {
+#[test]
+fn without_memory_a_choice_that_contradicts_the_locator_is_refused() {
+    let api = OpenAi;
     for (selector, html, choice, why) in [
         ("#delete-account", "<button>Delete draft</button>", "Delete", "something else"),
         ("#publish", "<button>Unpublish</button>", "Unpublish", "a small change"),
@@ -93,8 +91,9 @@ fn without_memory_a_choice_that_contradicts_the_locator_is_refused(
     });
 }
 
-#[rstest]
-fn a_plan_clicks_only_what_opens_or_closes(#[values(OpenAi, Anthropic, Gemini)] api: ProviderApi) {
+#[test]
+fn a_plan_clicks_only_what_opens_or_closes() {
+    let api = Anthropic;
     let dialog = |inside: &str| format!("<div role=dialog>{inside}</div>");
     for (kind, html, why) in [
         ("open", "<button>Publish</button>".to_owned(), "not marked as opening"),
@@ -125,10 +124,9 @@ fn a_plan_clicks_only_what_opens_or_closes(#[values(OpenAi, Anthropic, Gemini)] 
     }
 }
 
-#[rstest]
-fn a_plans_request_that_would_change_data_does_not_reach_the_server(
-    #[values(OpenAi, Anthropic, Gemini)] api: ProviderApi,
-) {
+#[test]
+fn a_plans_request_that_would_change_data_does_not_reach_the_server() {
+    let api = Gemini;
     let html = "<button aria-expanded=false onclick=\"fetch('/api/forbidden', { method: 'POST' })\">Alle löschen</button>";
     AiSetup::new(api, [plan_of(&[("open", "Alle")])]).assert_fails(
         "would change something",
@@ -141,10 +139,9 @@ fn a_plans_request_that_would_change_data_does_not_reach_the_server(
     );
 }
 
-#[rstest]
-fn a_choice_that_sends_another_request_is_stopped(
-    #[values(OpenAi, Anthropic, Gemini)] api: ProviderApi,
-) {
+#[test]
+fn a_choice_that_sends_another_request_is_stopped() {
+    let api = OpenAi;
     let button = |id: &str, name: &str, path: &str| {
         format!(
             "<h1>Leave</h1><button id={id} onclick=\"fetch('{path}', {{ method: 'POST' }})\">{name}</button>"
@@ -163,10 +160,9 @@ fn a_choice_that_sends_another_request_is_stopped(
     });
 }
 
-#[rstest]
-fn a_plan_that_has_failed_is_not_tried_again(
-    #[values(OpenAi, Anthropic, Gemini)] api: ProviderApi,
-) {
+#[test]
+fn a_plan_that_has_failed_is_not_tried_again() {
+    let api = Anthropic;
     let setup =
         AiSetup::new(api, [plan_of(&[("open", "Filters")]), plan_of(&[("open", "Filters")])]);
     setup.assert_fails("tried already", async |page| {
@@ -175,10 +171,9 @@ fn a_plan_that_has_failed_is_not_tried_again(
     assert!(setup.provider.requests()[1].text.contains("Already tried in vain: clicked"));
 }
 
-#[rstest]
-fn no_verdict_passes_an_assertion_or_changes_a_read(
-    #[values(OpenAi, Anthropic, Gemini)] api: ProviderApi,
-) {
+#[test]
+fn no_verdict_passes_an_assertion_or_changes_a_read() {
+    let api = Gemini;
     let html = "<p>48.00</p><p id=error>Failed</p><details><summary>More</summary><p id=inner>Hi</p></details>";
     for answer in [element("48.00"), plan_of(&[("open", "More")]), plain_verdict("retry")] {
         let setup = AiSetup::new(api, std::iter::repeat_n(answer.clone(), 4));

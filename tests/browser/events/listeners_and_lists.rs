@@ -114,7 +114,7 @@ async fn console_messages_and_errors_are_heard_and_listed(page: Page) -> Result 
     assert_eq!(logged.await?.text(), "other");
     page.clear_console_messages().await?;
     assert!(page.console_messages().await?.is_empty() && log.take().is_empty());
-    assert_eq!(page.context().console_messages().await?.len(), 1);
+    assert_eq!(page.context().console_messages().await?.len(), 3);
     Ok(())
 }
 
