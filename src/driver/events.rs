@@ -184,6 +184,15 @@ fn on_request_changed(owner: &Owner, id: &str, change: RequestChange) {
     for event in network_events {
         recording::add_network_event(owner, event);
     }
+    if let Owner::Page(page) = owner {
+        report_unstarted_workers(page);
+    }
+}
+
+fn report_unstarted_workers(page: &BrowserPage) {
+    for error in worker_start::take_exceptions(page) {
+        on_console_message(&Owner::Page(page.clone()), &error);
+    }
 }
 
 /// Handles a signal: a short message that Mendwright's own scripts in `frame` have sent unasked.
@@ -213,9 +222,8 @@ fn on_signal(page: &BrowserPage, frame: Option<&str>, text: &str) {
             }
         }
         Signal::WorkerNotStarted(url) => {
-            if let Some(error) = worker_start::exception_for(page, frame, url) {
-                on_console_message(&Owner::Page(page.clone()), &error);
-            }
+            page.tracker().unstarted_workers.push((frame.map(str::to_owned), url.to_owned()));
+            report_unstarted_workers(page);
         }
         Signal::Input(signal) => page.tracker().apply_input_signal(signal, &page.settings().settle),
         Signal::Changed => {}

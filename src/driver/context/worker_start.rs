@@ -8,13 +8,28 @@ use crate::driver::BrowserPage;
 use crate::driver::network::exchange::NetworkRequest;
 use crate::protocol::{ConsoleEvent, ConsoleSource, StackFrame};
 
+/// Returns the exceptions for the page's workers that have not started. The page's `error` event
+/// can be reported before the response to the worker's script is. Such a worker is kept for a later
+/// call, since it is not known yet whether its script was loaded.
+pub(in crate::driver) fn take_exceptions(page: &BrowserPage) -> Vec<ConsoleEvent> {
+    let workers = std::mem::take(&mut page.tracker().unstarted_workers);
+    let (undecided, decided): (Vec<_>, Vec<_>) =
+        workers.into_iter().partition(|(_, url)| is_unanswered(page, url));
+    page.tracker().unstarted_workers.extend(undecided);
+    decided.iter().filter_map(|(frame, url)| exception_for(page, frame.as_deref(), url)).collect()
+}
+
+/// Whether the latest request for the worker's script has had neither a response nor an end.
+fn is_unanswered(page: &BrowserPage, script_url: &str) -> bool {
+    let script_url = script_url.split('#').next().unwrap_or_default();
+    let history = page.context().history();
+    let request = history.requests.kept(None).rfind(|request| request.sent.url == script_url);
+    request.is_some_and(|request| request.received.get().is_none() && !request.has_ended())
+}
+
 /// Returns the exception to report for a worker that has not started, or `None` if its script was
 /// not loaded. `url` is that script, and `frame` is the frame that has created the worker.
-pub(in crate::driver) fn exception_for(
-    page: &BrowserPage,
-    frame: Option<&str>,
-    url: &str,
-) -> Option<ConsoleEvent> {
+fn exception_for(page: &BrowserPage, frame: Option<&str>, url: &str) -> Option<ConsoleEvent> {
     was_loaded(page, url).then(|| ConsoleEvent {
         source: ConsoleSource::Exception,
         level: "error".to_owned(),

@@ -34,6 +34,9 @@ pub(in crate::driver) struct PageTracker {
     is_following_goto: bool,
     /// The id of the first document that the test's last navigation has led to, if any.
     pub navigated_to: Option<String>,
+    /// The workers that have not started, and whose script's response has not been reported yet.
+    /// Each is the frame that has created it, and the script's URL.
+    pub unstarted_workers: Vec<(Option<String>, String)>,
 }
 
 impl PageTracker {
@@ -47,6 +50,7 @@ impl PageTracker {
             lacks_scripts,
             is_following_goto: false,
             navigated_to: None,
+            unstarted_workers: Vec::new(),
         }
     }
 
