@@ -4,6 +4,8 @@
 //! module. The page gets the same `error` event as for a script that cannot be loaded, which is no
 //! page error. So the requests have to show which of the two has happened.
 
+use std::sync::Arc;
+
 use crate::driver::BrowserPage;
 use crate::driver::network::exchange::NetworkRequest;
 use crate::protocol::{ConsoleEvent, ConsoleSource, StackFrame};
@@ -19,12 +21,28 @@ pub(in crate::driver) fn take_exceptions(page: &BrowserPage) -> Vec<ConsoleEvent
     decided.iter().filter_map(|(frame, url)| exception_for(page, frame.as_deref(), url)).collect()
 }
 
-/// Whether the latest request for the worker's script has had neither a response nor an end.
+/// Whether a request for the worker's script, or a later one that may be for a module which it
+/// imports, has had neither a response nor an end.
 fn is_unanswered(page: &BrowserPage, script_url: &str) -> bool {
+    let requests = script_requests_since(page, script_url);
+    requests.iter().any(|request| request.received.get().is_none() && !request.has_ended())
+}
+
+/// Returns the latest request for the worker's script, and all later requests for scripts. The list
+/// is empty for a `blob:` or `data:` URL, and for a shared worker in Firefox.
+fn script_requests_since(page: &BrowserPage, script_url: &str) -> Vec<Arc<NetworkRequest>> {
     let script_url = script_url.split('#').next().unwrap_or_default();
-    let history = page.context().history();
-    let request = history.requests.kept(None).rfind(|request| request.sent.url == script_url);
-    request.is_some_and(|request| request.received.get().is_none() && !request.has_ended())
+    let mut requests = Vec::new();
+    for request in page.context().history().requests.kept(None).rev() {
+        let is_for_worker = request.sent.url == script_url;
+        if is_for_worker || request.sent.resource_type == "script" {
+            requests.push(Arc::clone(request));
+        }
+        if is_for_worker {
+            return requests;
+        }
+    }
+    Vec::new()
 }
 
 /// Returns the exception to report for a worker that has not started, or `None` if its script was
@@ -51,18 +69,9 @@ fn was_loaded(page: &BrowserPage, script_url: &str) -> bool {
     if script_url == "blob://" {
         return false;
     }
-    let script_url = script_url.split('#').next().unwrap_or_default();
-    let has_failed = |request: &NetworkRequest| {
-        request.error().is_some() || request.received.get().is_some_and(|head| head.status >= 400)
+    // When a worker ends at once, its requests may end without a report of their responses.
+    let has_succeeded = |request: &Arc<NetworkRequest>| {
+        request.received.get().is_some_and(|head| head.status < 400)
     };
-    let mut has_later_script_failed = false;
-    let history = page.context().history();
-    for request in history.requests.kept(None).rev() {
-        if request.sent.url == script_url {
-            return !has_failed(request) && !has_later_script_failed;
-        }
-        has_later_script_failed |= request.sent.resource_type == "script" && has_failed(request);
-    }
-    // A script in a `blob:` or `data:` URL has no request, and Firefox hides a shared worker's.
-    true
+    script_requests_since(page, script_url).iter().all(has_succeeded)
 }
