@@ -41,7 +41,7 @@ fn without_repeats(names: impl Iterator<Item = String>) -> Vec<String> {
 }
 
 /// Returns the packages that Cargo is going to test. When in doubt it returns all, which at worst
-/// costs a turn in which no test runs.
+/// makes the command start Cargo for a project that none of the tested packages has.
 fn packages_under_test<'a>(workspace: &'a Workspace, arguments: &[OsString]) -> Vec<&'a Package> {
     let all = Vec::from_iter(&workspace.packages);
     let may_select_any_package = |argument: &OsString| {

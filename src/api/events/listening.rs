@@ -85,6 +85,26 @@ pub(super) fn listen_to_end<T: Send + 'static>(
     listen_to_state(scope, Box::new(due_calls))
 }
 
+/// Defines `on_close` for a type that has a field `scope` and a method `is_closed`. The argument is
+/// the method's documentation.
+macro_rules! on_close_method {
+    ($(#[$doc:meta])*) => {
+        $(#[$doc])*
+        #[track_caller]
+        pub fn on_close<H, R, K>(&self, listener: H) -> $crate::Listener
+        where
+            H: FnOnce(Self) -> R + Clone + Send + Sync + 'static,
+            R: $crate::ListenerReturn<K>,
+        {
+            use $crate::api::events::listening::listen_to_end;
+            let listener = $crate::api::handlers::register::box_listener(listener);
+            listen_to_end(&self.scope, self.clone(), Self::is_closed, listener)
+        }
+    };
+}
+
+pub(super) use on_close_method;
+
 fn register(scope: &StepScope, on_event: Arc<dyn Fn(&ContextEvent) + Send + Sync>) -> Listener {
     let context = Arc::clone(scope.driver.context());
     let number = context.listeners().add(scope.driver.page_id(), on_event);

@@ -1,10 +1,9 @@
 //! The listeners that only a `Page` or only a `Context` has. Those that both have are in
 //! `methods.rs`.
 
-use super::listening::listen_to_end;
+use super::listening::on_close_method;
 use super::methods::listener_methods;
-use crate::api::handlers::register::box_listener;
-use crate::api::{Context, Listener, ListenerReturn, Page};
+use crate::api::{Context, Page};
 
 /// Listening to the events of one page. These listeners work like [`on_request`](Self::on_request).
 impl Page {
@@ -19,14 +18,8 @@ impl Page {
         on_load(Page) = loaded_page;
     }
 
-    /// Calls `listener` when the page has closed, or at once if it is closed already.
-    #[track_caller]
-    pub fn on_close<H, R, K>(&self, listener: H) -> Listener
-    where
-        H: FnOnce(Self) -> R + Clone + Send + Sync + 'static,
-        R: ListenerReturn<K>,
-    {
-        listen_to_end(&self.scope, self.clone(), Self::is_closed, box_listener(listener))
+    on_close_method! {
+        /// Calls `listener` when the page has closed, or at once if it is closed already.
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
 
-use super::listening::{listen_to_end, listen_to_state};
+use super::listening::{listen_to_state, on_close_method};
 use super::lists::list_builder;
 use crate::api::handlers::register::{BoxedHandler, box_listener};
 use crate::api::step::builder::StepBuilder;
@@ -112,14 +112,8 @@ impl WebSocket {
         self.listen_to_frames(false, box_listener(listener))
     }
 
-    /// Calls `listener` when the socket has closed.
-    #[track_caller]
-    pub fn on_close<H, R, K>(&self, listener: H) -> Listener
-    where
-        H: FnOnce(Self) -> R + Clone + Send + Sync + 'static,
-        R: ListenerReturn<K>,
-    {
-        listen_to_end(&self.scope, self.clone(), Self::is_closed, box_listener(listener))
+    on_close_method! {
+        /// Calls `listener` when the socket has closed.
     }
 
     /// A listener for a socket's messages is often added by a listener for new sockets, which runs

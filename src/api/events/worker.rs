@@ -5,11 +5,10 @@ use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
-use super::listening::listen_to_end;
+use super::listening::on_close_method;
 use crate::api::evaluate::ScriptSubject;
-use crate::api::handlers::register::box_listener;
 use crate::api::step::builder::StepBuilder;
-use crate::api::{Evaluate, Listener, ListenerReturn, Step};
+use crate::api::{Evaluate, Step};
 use crate::driver::{Obstacle, RunningWorker};
 use crate::operation::StepKind;
 use crate::redact::mask_all_url_values;
@@ -54,14 +53,8 @@ impl Worker {
         })
     }
 
-    /// Calls `listener` when the worker has ended.
-    #[track_caller]
-    pub fn on_close<H, R, K>(&self, listener: H) -> Listener
-    where
-        H: FnOnce(Self) -> R + Clone + Send + Sync + 'static,
-        R: ListenerReturn<K>,
-    {
-        listen_to_end(&self.scope, self.clone(), Self::is_closed, box_listener(listener))
+    on_close_method! {
+        /// Calls `listener` when the worker has ended.
     }
 }
 

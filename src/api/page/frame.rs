@@ -160,7 +160,8 @@ impl Frame {
     }
 }
 
-/// Whether the frame that the pins `child` lead to is directly in the one that `parent` lead to.
+/// Whether one frame is directly inside another. Each frame is given as its pins: the numbers of
+/// the `<iframe>` elements from the main document down to that frame.
 fn is_child_of(child: &[u64], parent: &[u64]) -> bool {
     child.split_last().is_some_and(|(_, ancestors)| ancestors == parent)
 }
