@@ -398,6 +398,28 @@ async fn offline_mode_and_routes_apply_to_shared_and_service_workers(
     Ok(())
 }
 
+/// The browser decides whether a shared worker's requests can be paused at the moment when the
+/// worker's script arrives. So the script must not arrive before the worker has been set up.
+#[resilient_test]
+async fn a_shared_worker_is_set_up_before_its_script_arrives(
+    page: Page,
+    context: Context,
+) -> Result {
+    let script = "onconnect = async ({ ports: [port] }) => port.postMessage(await (await fetch('/data')).text())";
+    let site = Site::new(&[("/", ""), ("/data", "real"), ("/shared.js", script)]).await;
+    context.route("**/data", |route| route.fulfill().body("mock")).await?;
+    page.goto(site.url("/")).await?;
+    // Mendwright is still reading the long messages when the browser reports the worker.
+    let start_worker = "name => new Promise(done => {
+        for (let count = 0; count < 4; count++) console.debug('x'.repeat(500_000));
+        setTimeout(() => new SharedWorker('/shared.js', name).port.onmessage = event => done(event.data), 20);
+    })";
+    for name in ["first", "second", "third", "fourth", "fifth"] {
+        assert_eq!(page.evaluate::<String>(start_worker).arg(name).await?, "mock");
+    }
+    Ok(())
+}
+
 #[resilient_test]
 async fn a_challenge_without_a_password_does_not_hang(page: Page) -> Result {
     Site::show(&page, "").await?;

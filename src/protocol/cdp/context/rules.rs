@@ -172,6 +172,13 @@ fn send_interception(session: &Session, rule: &InterceptionRule) -> Vec<PendingR
     for url in [rule.patterns.as_slice(), &[NO_REQUEST.to_owned()]].concat() {
         patterns.push(fetch::RequestPattern { url_pattern: Some(url), ..Default::default() });
     }
+    // A shared worker's requests can be paused only if interception is on for that worker when its
+    // script arrives. The browser reports the worker first and then requests the script, with the
+    // type `Other`. Pausing that request keeps the script from overtaking the worker's set-up.
+    if !rule.patterns.is_empty() {
+        let resource_type = Some(network::ResourceType::Other);
+        patterns.push(fetch::RequestPattern { resource_type, ..Default::default() });
+    }
     let enable = fetch::EnableParams {
         patterns: Some(patterns),
         handle_auth_requests: Some(rule.answers_challenges),
