@@ -4,6 +4,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use futures_util::future::BoxFuture;
 use serde::de::DeserializeOwned;
 
 use crate::api::evaluate::ScriptSubject;
@@ -64,40 +65,34 @@ impl Frame {
     /// Reads the URL of the frame's document, once the page has settled.
     #[track_caller]
     pub fn url(&self) -> Step<String> {
-        self.page().step_builder("frame.url", StepKind::Wait).settling_outside_handlers().step_with(
-            self.target(),
-            |attempt, frame| {
-                Box::pin(
-                    async move { driver::element::frame_url(attempt.scope.page()?, frame).await },
-                )
-            },
-        )
+        self.reading_step("frame.url", |page, frame| {
+            Box::pin(driver::element::frame_url(page, frame))
+        })
     }
 
     /// Like [`Page::title`], for the frame's document.
     #[track_caller]
     pub fn title(&self) -> Step<String> {
-        self.page().step_builder("frame.title", StepKind::Wait).step_with(
-            self.target(),
-            |attempt, frame| {
-                Box::pin(
-                    async move { driver::element::frame_title(attempt.scope.page()?, frame).await },
-                )
-            },
-        )
+        self.reading_step("frame.title", |page, frame| {
+            Box::pin(driver::element::frame_title(page, frame))
+        })
     }
 
     /// Like [`Page::content`], for the frame's document.
     #[track_caller]
     pub fn content(&self) -> Step<String> {
-        self.page().step_builder("frame.content", StepKind::Wait).step_with(
-            self.target(),
-            |attempt, frame| {
-                Box::pin(async move {
-                    driver::element::frame_content(attempt.scope.page()?, frame).await
-                })
-            },
-        )
+        self.reading_step("frame.content", |page, frame| {
+            Box::pin(driver::element::frame_content(page, frame))
+        })
+    }
+
+    /// Builds a step that reads a text from the frame's document.
+    #[track_caller]
+    fn reading_step(&self, name: &'static str, read: ReadFromFrame) -> Step<String> {
+        let builder = self.page().step_builder(name, StepKind::Wait).settling_outside_handlers();
+        builder.step_with((self.target(), read), |attempt, (frame, read)| {
+            Box::pin(async move { read(attempt.scope.page()?, frame).await })
+        })
     }
 
     /// Gives the frame that this one is in, or `None` for the main frame.
@@ -159,6 +154,9 @@ impl Frame {
         &self.root
     }
 }
+
+type ReadFromFrame =
+    for<'a> fn(&'a driver::BrowserPage, &'a Target) -> BoxFuture<'a, Attempt<String>>;
 
 /// Whether one frame is directly inside another. Each frame is given as its pins: the numbers of
 /// the `<iframe>` elements from the main document down to that frame.

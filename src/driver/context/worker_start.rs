@@ -15,21 +15,21 @@ use crate::protocol::{ConsoleEvent, ConsoleSource, StackFrame};
 /// call, since it is not known yet whether its script was loaded.
 pub(in crate::driver) fn take_exceptions(page: &BrowserPage) -> Vec<ConsoleEvent> {
     let workers = std::mem::take(&mut page.tracker().unstarted_workers);
-    let (undecided, decided): (Vec<_>, Vec<_>) =
-        workers.into_iter().partition(|(_, url)| is_unanswered(page, url));
-    page.tracker().unstarted_workers.extend(undecided);
-    decided.iter().filter_map(|(frame, url)| exception_for(page, frame.as_deref(), url)).collect()
+    let mut exceptions = Vec::new();
+    for (frame, url) in workers {
+        let requests = script_requests_since(page, &url);
+        if requests.iter().any(|it| it.received.get().is_none() && !it.has_ended()) {
+            page.tracker().unstarted_workers.push((frame, url));
+        } else if was_loaded(&url, &requests) {
+            exceptions.push(exception_for(page, frame, url));
+        }
+    }
+    exceptions
 }
 
-/// Whether a request for the worker's script, or a later one that may be for a module which it
-/// imports, has had neither a response nor an end.
-fn is_unanswered(page: &BrowserPage, script_url: &str) -> bool {
-    let requests = script_requests_since(page, script_url);
-    requests.iter().any(|request| request.received.get().is_none() && !request.has_ended())
-}
-
-/// Returns the latest request for the worker's script, and all later requests for scripts. The list
-/// is empty for a `blob:` or `data:` URL, and for a shared worker in Firefox.
+/// Returns the latest request for the worker's script, and all later requests for scripts, which
+/// may be for modules that the worker imports. The list is empty for a `blob:` or `data:` URL, and
+/// for a shared worker in Firefox.
 fn script_requests_since(page: &BrowserPage, script_url: &str) -> Vec<Arc<NetworkRequest>> {
     let script_url = script_url.split('#').next().unwrap_or_default();
     let mut requests = Vec::new();
@@ -45,10 +45,10 @@ fn script_requests_since(page: &BrowserPage, script_url: &str) -> Vec<Arc<Networ
     Vec::new()
 }
 
-/// Returns the exception to report for a worker that has not started, or `None` if its script was
-/// not loaded. `url` is that script, and `frame` is the frame that has created the worker.
-fn exception_for(page: &BrowserPage, frame: Option<&str>, url: &str) -> Option<ConsoleEvent> {
-    was_loaded(page, url).then(|| ConsoleEvent {
+/// Returns the exception to report for a worker that has not started. `url` is the worker's script,
+/// and `frame` is the frame that has created the worker.
+fn exception_for(page: &BrowserPage, frame: Option<String>, url: String) -> ConsoleEvent {
+    ConsoleEvent {
         source: ConsoleSource::Exception,
         level: "error".to_owned(),
         text: format!(
@@ -56,22 +56,16 @@ fn exception_for(page: &BrowserPage, frame: Option<&str>, url: &str) -> Option<C
              imports"
         ),
         thread: page.id().to_owned(),
-        frame: frame.map(str::to_owned),
-        stack: vec![StackFrame { url: url.to_owned(), line: 1, column: 1 }],
+        frame,
+        stack: vec![StackFrame { url, line: 1, column: 1 }],
         is_repeated_by_browser: false,
-    })
+    }
 }
 
-/// Returns false if the latest request for the worker's script has failed, or any later request for
-/// a script, which may be for a module that the worker imports.
-fn was_loaded(page: &BrowserPage, script_url: &str) -> bool {
+/// Returns whether all the `requests` for a worker's script and its imports are known to have
+/// succeeded. When a worker ends at once, its requests may end without a report of their responses.
+fn was_loaded(script_url: &str, requests: &[Arc<NetworkRequest>]) -> bool {
     // Pages use the URL `blob://`, which leads nowhere, to test which options a worker may have.
-    if script_url == "blob://" {
-        return false;
-    }
-    // When a worker ends at once, its requests may end without a report of their responses.
-    let has_succeeded = |request: &Arc<NetworkRequest>| {
-        request.received.get().is_some_and(|head| head.status < 400)
-    };
-    script_requests_since(page, script_url).iter().all(has_succeeded)
+    script_url != "blob://"
+        && requests.iter().all(|it| it.received.get().is_some_and(|head| head.status < 400))
 }
