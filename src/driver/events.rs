@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::context::{error_events, session_storage, worker_start};
 use super::element::page_with_frame;
-use super::history::recording;
+use super::history::{recording, unloads};
 use super::network::preflight::PROBE_FRAGMENT;
 use super::network::routing;
 use super::owner::Owner;
@@ -50,7 +50,10 @@ fn on_page_event(page: BrowserPage, event: Event) {
             let opener_id = page.opener().map(BrowserPage::id);
             context.log_event(opener_id, ContextEvent::Page(page.clone()));
         }
-        Event::PageEnded(cause) => page.mark_ended(cause),
+        Event::PageEnded(cause) => {
+            unloads::on_page_ended(&page);
+            page.mark_ended(cause);
+        }
         Event::Frame(event) => on_frame_event(&page, &event),
         Event::RealmCreated(realm, RealmKind::Page(frame)) => {
             page.tracker().frames.set_page_context(ScriptContext { realm, frame });
@@ -118,25 +121,11 @@ fn on_console_message(owner: &Owner, message: &ConsoleEvent) {
     error_events::on_console_message(owner, message);
 }
 
-/// Records that the page has left its host, if its new document at `url` is on another.
-fn note_change_of_host(page: &BrowserPage, url: &str) {
-    let host_of = |url: &str| Some(url::Url::parse(url).ok()?.host_str()?.to_owned());
-    if let Some(left) = host_of(&page.last_url())
-        && host_of(url).as_ref() != Some(&left)
-    {
-        page.context().history().hosts_left.add(Some(page.id()), &Arc::new(left), 0);
-    }
-}
-
 fn on_frame_event(page: &BrowserPage, event: &FrameEvent) {
     // A browser may report the load of one document more than once.
     let is_first_load = matches!(event, FrameEvent::Loaded { frame } if frame == page.id())
         && page.tracker().frames.get(page.id()).is_some_and(|main| !main.has_loaded);
-    if let FrameEvent::Committed { frame, url, .. } = event
-        && frame == page.id()
-    {
-        note_change_of_host(page, url);
-    }
+    unloads::on_frame_event(page, event);
     page.tracker().apply_frame_event(event);
     session_storage::on_frame_event(page, event);
     if is_first_load {

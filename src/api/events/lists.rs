@@ -136,7 +136,7 @@ pub(crate) fn clear_requests(scope: &Arc<StepScope>) -> Step {
     let clearing = list_step(scope, "clear_requests", |scope| {
         let history = &mut *scope.driver.context().history();
         history.requests.clear(scope.driver.page_id());
-        history.hosts_left.clear(scope.driver.page_id());
+        history.hidden_unloads.clear(scope.driver.page_id());
         Ok(())
     });
     // The page may be waiting for this very handler, so no assertion could be confirmed.

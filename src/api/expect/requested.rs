@@ -217,7 +217,7 @@ impl RequestCheck {
                 if let Some(page) = attempt.scope.as_page() {
                     driver::page::require_loaded_document(page).await?;
                 }
-                require_same_host(attempt.scope)?;
+                require_no_hidden_unload(attempt.scope)?;
                 context.history().requests.all_if_complete(page_id, CLEAR_REQUESTS)?
             }
         };
@@ -251,15 +251,14 @@ impl Operation for RequestCheck {
     }
 }
 
-/// Fails if a page has left for another host since the list of requests was last cleared. The
-/// browser hides the beacons that such a page sends as it unloads, so a count could be too low.
-fn require_same_host(scope: &driver::Scope) -> Attempt<()> {
-    match scope.context().history().hosts_left.since_clearing(scope.page_id()).last() {
+/// Fails if, since the list of requests was last cleared, a document has unloaded in a way that
+/// hides its last requests. A count could then be too low.
+fn require_no_hidden_unload(scope: &driver::Scope) -> Attempt<()> {
+    match scope.context().history().hidden_unloads.since_clearing(scope.page_id()).last() {
         None => Ok(()),
-        Some(host) => Err(Obstacle::mistake(format!(
-            "the page has left {host} for another host, and the browser does not report what a \
-             page sends as it leaves; make this assertion before the navigation, or call \
-             `clear_requests()` after it"
+        Some(unload) => Err(Obstacle::mistake(format!(
+            "{unload}, and the browser does not report what its document sent as it unloaded; \
+             make this assertion before that happens, or call `clear_requests()` after it"
         ))),
     }
 }

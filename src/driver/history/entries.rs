@@ -10,9 +10,9 @@ use crate::protocol::{Realm, WebSocketMessage};
 #[derive(Default)]
 pub(crate) struct History {
     pub requests: BoundedList<NetworkRequest>,
-    /// The hosts that a page has left for another host. The browser may not report the requests
-    /// that a document sends as it unloads for another site.
-    pub hosts_left: BoundedList<String>,
+    /// A description of each time that a document has unloaded without the browser reporting what
+    /// it sent meanwhile, such as "a page has closed".
+    pub hidden_unloads: BoundedList<String>,
     /// The requests that the test has sent itself, with its HTTP client.
     pub own_requests: BoundedList<NetworkRequest>,
     pub messages: BoundedList<LoggedMessage>,

@@ -5,3 +5,4 @@ pub(super) mod bounded_list;
 pub(super) mod entries;
 pub(super) mod listeners;
 pub(super) mod recording;
+pub(super) mod unloads;

@@ -81,6 +81,8 @@ pub(crate) struct ContextFacts {
     pub can_change_urls: bool,
     /// Whether a press that is sent by itself can be the second of a double click.
     pub can_set_click_count: bool,
+    /// Whether the browser reports the requests that a frame sends as it is removed.
+    pub reports_requests_of_removed_frames: bool,
 }
 
 /// A cookie. The public `Cookie` has the same fields, and describes them.

@@ -3,6 +3,7 @@
 use mendwright::ErrorKind::{Assertion, Timeout, Usage};
 use mendwright::prelude::*;
 
+use crate::support::engines::by_engine;
 use crate::support::site::Site;
 use crate::support::test_runs::TestRuns;
 use crate::support::{BRIEF, assert_error, fetch_text};
@@ -106,4 +107,41 @@ async fn the_negative_does_not_pass_after_the_page_has_left_its_site(page: Page)
     assert_error(absent().await, Usage, "for another host");
     page.clear_requests().await?;
     absent().await
+}
+
+#[resilient_test]
+async fn the_negative_does_not_pass_after_a_popup_has_closed(page: Page) -> Result {
+    let site = Site::show(&page, "<button onclick=\"window.open('/popup')\">Open</button>").await?;
+    let sends_beacon = "<script>onpagehide = () => navigator.sendBeacon('/track')</script>";
+    site.put("/popup", &format!("{sends_beacon}<button onclick=window.close()>Close</button>"));
+    page.locator("button").click().await?;
+    page.wait_for_popup().await?.locator("button").click().await?;
+    let context = page.context();
+    let absent = || expect(&context).not().to_have_requested("**/track");
+    assert_error(absent().await, Usage, "a page has closed");
+    expect(&page).not().to_have_requested("**/track").await?;
+    context.clear_requests().await?;
+    absent().await
+}
+
+#[resilient_test]
+async fn the_negative_does_not_overlook_what_a_removed_frame_sends(page: Page) -> Result {
+    let site = Site::new(&[
+        ("/", "<iframe src=/quiet></iframe><iframe></iframe>"),
+        ("/quiet", "<p>Quiet</p>"),
+        ("/sends", "<script>onpagehide = () => navigator.sendBeacon('/track')</script>"),
+    ])
+    .await;
+    let absent = || expect(&page).not().to_have_requested("**/track");
+    page.goto(site.url("/")).await?;
+    page.locator("iframe").last().evaluate::<()>("frame => frame.remove()").await?;
+    page.reload().await?;
+    absent().await?;
+
+    site.put("/", "<iframe src=/sends></iframe>");
+    page.reload().await?;
+    page.locator("iframe").evaluate::<()>("frame => frame.remove()").await?;
+    let (kind, words) = by_engine((Assertion, "/track"), (Usage, "a frame has been removed"));
+    assert_error(absent().timeout(BRIEF).await, kind, words);
+    Ok(())
 }

@@ -159,6 +159,7 @@ impl Context for BidiContext {
             prompts_for_passwords: false,
             can_change_urls: false,
             can_set_click_count: false,
+            reports_requests_of_removed_frames: false,
         }
     }
 

@@ -97,6 +97,7 @@ fn new_state(
         prompts_for_passwords: !browser.is_headless_shell,
         can_change_urls: true,
         can_set_click_count: true,
+        reports_requests_of_removed_frames: true,
     };
     Arc::new_cyclic(|this| CdpContext {
         id: unused.id,

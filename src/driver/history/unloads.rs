@@ -1,0 +1,48 @@
+//! Records each time that a document unloads in a way that hides its last requests, such as a
+//! beacon from `pagehide`. After that, a test cannot tell that a request was never sent.
+
+use std::sync::Arc;
+
+use crate::driver::BrowserPage;
+use crate::protocol::FrameEvent;
+
+/// Call this before the event is applied to the page's frames.
+pub(in crate::driver) fn on_frame_event(page: &BrowserPage, event: &FrameEvent) {
+    let host_of = |url: &str| Some(url::Url::parse(url).ok()?.host_str()?.to_owned());
+    match event {
+        FrameEvent::Committed { frame, url, .. } if frame == page.id() => {
+            if let Some(left) = host_of(&page.last_url())
+                && host_of(url).as_ref() != Some(&left)
+            {
+                record(page, format!("the page has left {left} for another host"));
+            }
+        }
+        FrameEvent::Removed { frame } => {
+            let facts = page.context().in_browser().facts();
+            // A frame that goes because its page is navigating does report its requests.
+            if !facts.reports_requests_of_removed_frames
+                && !page.is_leaving()
+                && has_own_document(page, frame)
+            {
+                record(page, "a frame has been removed".to_owned());
+            }
+        }
+        _ => {}
+    }
+}
+
+/// Call this before the page is marked as ended.
+pub(in crate::driver) fn on_page_ended(page: &BrowserPage) {
+    if has_own_document(page, page.id()) {
+        record(page, "a page has closed".to_owned());
+    }
+}
+
+/// Returns false for a frame that has stayed blank, as a popup does that only begins a download.
+fn has_own_document(page: &BrowserPage, frame: &str) -> bool {
+    page.tracker().frames.get(frame).is_some_and(|it| !matches!(&*it.url, "" | "about:blank"))
+}
+
+fn record(page: &BrowserPage, description: String) {
+    page.context().history().hidden_unloads.add(Some(page.id()), &Arc::new(description), 0);
+}
