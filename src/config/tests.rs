@@ -396,3 +396,24 @@ fn a_workspaces_project_gives_no_credentials_to_a_members_own_servers() {
     assert_eq!(settings.profile.locale, "de-DE");
     assert!(settings.profile.http_credentials.is_none() && settings.ai.api_key_env.is_none());
 }
+
+#[test]
+fn a_member_does_not_run_under_the_name_of_a_project_for_another_app() {
+    let root = tempfile::tempdir().unwrap();
+    let member = root.path().join("member");
+    fs::create_dir(&member).unwrap();
+    fs::write(root.path().join("Cargo.toml"), "[workspace]").unwrap();
+    let project = "[projects.staging]\nbase_url = 'http://staging.test'";
+    fs::write(root.path().join("mendwright.toml"), project).unwrap();
+    let own = "project = 'staging'\nbase_url = 'http://app.test'";
+    fs::write(member.join("mendwright.toml"), own).unwrap();
+    let error = load(&member, []).err().unwrap().to_string();
+    assert!(
+        error.contains("mendwright.toml:2") && error.contains("add [projects.staging]"),
+        "{error}"
+    );
+
+    let with_project = format!("{own}\n[projects.staging]\nbase_url = 'http://own-staging.test'");
+    fs::write(member.join("mendwright.toml"), with_project).unwrap();
+    assert_eq!(load(&member, []).unwrap().base_url.unwrap().as_str(), "http://own-staging.test/");
+}

@@ -66,11 +66,23 @@ pub(in crate::config) fn apply_project(
     let files = paths.iter().map(|path| SettingsFile::read(path)).collect::<Result<Vec<_>, _>>()?;
     let tables = files.iter().map(SettingsFile::parse).collect::<Result<Vec<_>, _>>()?;
     for (index, (file, table)) in files.iter().zip(&tables).enumerate() {
-        let project =
-            table.get(PROJECTS).and_then(|all| all.get_ref().get(name)?.get_ref().as_table());
-        let Some(mut project) = project.cloned() else { continue };
+        let Some(mut project) = project_in(table, name).cloned() else { continue };
         // If a file further down names an app, what this file says of its own app does not apply.
-        if tables[index + 1..].iter().any(names_an_app) {
+        if let Some(member) = (index + 1..tables.len()).rfind(|at| names_an_app(&tables[*at])) {
+            // Without these keys the tests would run under the project's name, but against another
+            // server or as another user than the project says.
+            let is_redefined = tables[member..].iter().any(|it| project_in(it, name).is_some());
+            let is_essential = |key: &str| ["base_url", "storage_state"].contains(&key);
+            if let Some(key) =
+                project.keys().find(|key| is_essential(key.get_ref())).filter(|_| !is_redefined)
+            {
+                let problem = format!(
+                    "the project's `{key}` is not for {}, which names an app of its own; add \
+                     [projects.{name}] to that file, with the settings for its app",
+                    paths[member].display()
+                );
+                return Err(file.error_at(key.span().start, problem));
+            }
             for key in KEYS_OF_AN_APP {
                 project.remove(key);
             }
@@ -85,6 +97,10 @@ pub(in crate::config) fn apply_project(
         apply_project_table(settings, file, project)?;
     }
     Ok(())
+}
+
+fn project_in<'a, 'i>(file: &'a DeTable<'i>, name: &str) -> Option<&'a DeTable<'i>> {
+    file.get(PROJECTS)?.get_ref().get(name)?.get_ref().as_table()
 }
 
 fn apply_project_table(
