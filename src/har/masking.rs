@@ -10,7 +10,9 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use super::entry::{HarEntry, HarRequest, HarResponse, Headers};
-use crate::redact::{CREDENTIAL_FIELD, MASK, Redactor, has_credential_name, looks_like_token};
+use crate::redact::{
+    CREDENTIAL_FIELD, MASK, Redactor, has_credential_name, looks_like_token, mask_url_credentials,
+};
 
 /// The beginnings of the names of standard headers that hold no credential, whatever else their
 /// names or values suggest.
@@ -28,6 +30,26 @@ const HARMLESS_HEADERS: [&str; 12] = [
     "sec-",
     "user-agent",
 ];
+
+/// Returns the tokens that a request has in its headers and its URL under names that suggest a
+/// credential. The app has got them from somewhere, such as a script that is recorded too.
+pub(crate) fn tokens_sent_with(request: &HarRequest) -> Vec<String> {
+    let mut tokens = Vec::new();
+    for (name, value) in &request.headers {
+        if !is_harmless_header(name) && has_credential_name(name) {
+            tokens.extend(value.rsplit(' ').next());
+        }
+    }
+    let masked_url = mask_parameters(&mask_url_credentials(&request.url, &[]));
+    let query = request.url.split_once('?').map_or("", |(_, query)| query);
+    let values = query.split('&').filter_map(|parameter| Some(parameter.split_once('=')?.1));
+    tokens.extend(values.filter(|value| !masked_url.contains(value)));
+    tokens.into_iter().filter(|token| looks_like_token(token)).map(str::to_owned).collect()
+}
+
+fn is_harmless_header(name: &str) -> bool {
+    HARMLESS_HEADERS.iter().any(|start| name.starts_with(start))
+}
 
 pub(crate) fn without_credentials(entry: &HarEntry, redactor: &Redactor) -> HarEntry {
     let mask_response = |response: &HarResponse| HarResponse {
@@ -60,7 +82,7 @@ pub(super) fn mask_request(request: &HarRequest, redactor: &Redactor) -> HarRequ
 fn mask_headers(headers: &Headers, redactor: &Redactor) -> Headers {
     let holds_credential = |name: &str, value: &str| {
         let last_word = value.rsplit(' ').next().unwrap_or_default();
-        !HARMLESS_HEADERS.iter().any(|start| name.starts_with(start))
+        !is_harmless_header(name)
             && (name.contains("cookie") || has_credential_name(name) || looks_like_token(last_word))
     };
     let kept = headers.iter().filter(|(name, value)| !holds_credential(name, value));

@@ -9,5 +9,5 @@ mod replay;
 
 pub(crate) use entry::{HarEntry, HarRequest, HarResponse};
 pub(crate) use file::{read, to_json};
-pub(crate) use masking::without_credentials;
+pub(crate) use masking::{tokens_sent_with, without_credentials};
 pub(crate) use replay::HarReplay;

@@ -116,6 +116,10 @@ fn moved_to(response: &HarResponse, recorded: &Origin, now: &Origin) -> HarRespo
 
 const METHOD_AND_PATH: &str = "the method or the path";
 
+/// A body that is not known fits no other body, or a form that sends the wrong fields would pass.
+const UNKNOWN_BODY: &str = "a body that cannot be compared, such as an upload of a file; add a \
+    route of your own for that request";
+
 impl RequestKey {
     fn of(request: &HarRequest, ignored_names: &[String]) -> Option<Self> {
         let url = Url::parse(&request.url).ok()?;
@@ -131,7 +135,9 @@ impl RequestKey {
     /// is given as it is, and with its credentials masked.
     fn first_difference(&self, plain: &Self, masked: &Self) -> Option<String> {
         difference(&self.address, &plain.address, &masked.address).or_else(|| {
-            let (recorded, plain) = self.body.as_ref().zip(plain.body.as_ref())?;
+            let Some((recorded, plain)) = self.body.as_ref().zip(plain.body.as_ref()) else {
+                return Some(UNKNOWN_BODY.to_owned());
+            };
             difference(recorded, plain, masked.body.as_ref().unwrap_or(plain))
         })
     }
@@ -177,19 +183,24 @@ fn body_fields(request: &HarRequest, body: &[u8], ignored_names: &[String]) -> V
 
 /// Adds a field for each value within `json`. `path` leads to `json` from the top of the body.
 fn add_json_fields(json: &Value, path: &str, ignored_names: &[String], fields: &mut Vec<Field>) {
-    let mut add =
-        |key: &str, value| add_json_fields(value, &format!("{path}/{key}"), ignored_names, fields);
+    let mut children = Vec::new();
     match json {
         Value::Object(object) => {
-            object
-                .iter()
-                .filter(|(key, _)| !ignored_names.contains(key))
-                .for_each(|(key, value)| add(key, value));
+            let compared = object.iter().filter(|(key, _)| !ignored_names.contains(key));
+            children.extend(compared.map(|(key, value)| (format!("{path}/{key}"), value)));
         }
-        Value::Array(items) if !items.is_empty() => {
-            items.iter().enumerate().for_each(|(index, item)| add(&index.to_string(), item));
+        Value::Array(items) => {
+            let numbered = items.iter().enumerate();
+            children.extend(numbered.map(|(index, item)| (format!("{path}[{index}]"), item)));
         }
-        _ => fields.push((format!("`{path}` of the body"), json.to_string().into())),
+        _ => {}
+    }
+    if children.is_empty() {
+        let text = if json.is_object() { "{}".to_owned() } else { json.to_string() };
+        fields.push((format!("`{path}` of the body"), text.into()));
+    }
+    for (path, child) in children {
+        add_json_fields(child, &path, ignored_names, fields);
     }
 }
 
@@ -250,7 +261,13 @@ mod tests {
             ("https://a.test/x?a=1&b=3", "{}", "differs in `b`"),
             ("https://a.test/x?a=1&b=2&c=", "{}", "differs in `c`"),
             ("https://a.test/x?b=2", "{}", "differs in `a`"),
-            ("https://a.test/x?a=1&b=2", r#"{"m":"é","n":["1"]}"#, "differs in `/n/0` of the body"),
+            (
+                "https://a.test/x?a=1&b=2",
+                r#"{"m":"é","n":["1"]}"#,
+                "differs in `/n[0]` of the body",
+            ),
+            ("https://a.test/x?a=1&b=2", r#"{"m":"é","n":[1]}"#, "differs in `/n[1]` of the body"),
+            ("https://a.test/x?a=1&b=2", r#"{"m":"é","n":{"0":1,"1":{}}}"#, "differs in `/n/0`"),
             ("https://a.test/x?a=1&b=2", "", "differs in `/m` of the body"),
             ("https://a.test/y?a=1&b=2", "{}", "no entry has its method and path"),
             ("https://a.test:8/x?a=1&b=2", "{}", "no entry has its method and path"),
@@ -260,6 +277,17 @@ mod tests {
                 "{url} {body}: {:?}",
                 answer(url, body)
             );
+        }
+    }
+
+    #[test]
+    fn a_body_that_is_not_known_fits_no_other() {
+        let known = request("https://a.test/", "a=1");
+        let unknown = HarRequest { body: None, ..known.clone() };
+        for (recorded, live) in [(&known, &unknown), (&unknown, &known), (&unknown, &unknown)] {
+            let replay = replay_of(std::slice::from_ref(recorded), &[]);
+            let cause = replay.answer(live, &Redactor::default()).err().unwrap();
+            assert!(cause.contains("cannot be compared"), "{cause}");
         }
     }
 

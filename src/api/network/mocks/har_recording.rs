@@ -168,6 +168,8 @@ impl HarRecorder {
             write_private(path, har::to_json(&entries).as_bytes())
         } else {
             evidence::learn_credentials(&self.scope.test).await;
+            let sent_tokens = entries.iter().flat_map(|it| har::tokens_sent_with(&it.request));
+            self.scope.record().add_tokens(sent_tokens);
             for entry in &mut entries {
                 *entry = har::without_credentials(entry, &self.scope.record().redactor);
             }
