@@ -97,6 +97,9 @@ impl TryRunner<'_> {
         });
 
         let ending = run_body(test, body, &progress).await;
+        if !ending.is_ok() {
+            test.note_early_end();
+        }
         if !ending.has_failed() {
             wait_for_late_failures(test).await;
         }
@@ -109,9 +112,7 @@ impl TryRunner<'_> {
         let screenshot_line = verdict::take_last_screenshot(test, &ending).await;
         keep_window_open_after_failure(test, &ending).await;
         tear_down_fixtures(test, &fixtures).await;
-        for context in test.contexts() {
-            test.finish_recordings(&context, ending.is_ok()).await;
-        }
+        test.finish_all_recordings().await;
         // More tasks may have panicked during the teardown.
         self.task_panics.add_as_faults(test);
 

@@ -149,6 +149,10 @@ impl<'a> SignInRun<'a> {
     async fn finish(&self, result: Result<StorageState>, file: &Path) -> Result<StorageState> {
         let ending = BodyEnding::Returned(result.as_ref().map(drop).map_err(Error::to_string));
         let screenshot_line = verdict::take_last_screenshot(&self.state, &ending).await;
+        if result.is_err() {
+            self.state.note_early_end();
+        }
+        self.state.finish_all_recordings().await;
         let subject = VerdictSubject::SignIn;
         let verdict = verdict::decide_and_report(&self.state, ending, &screenshot_line, subject);
         if let TestVerdict::Failed { report, .. } = verdict {

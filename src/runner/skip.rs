@@ -38,7 +38,7 @@ macro_rules! skip {
 
 /// The payload with which a skipped test unwinds. Unwinding lets `skip!` end a test from within any
 /// function, whatever that function returns.
-struct SkipPayload(String);
+pub(super) struct SkipPayload(pub String);
 
 /// Does the work of [`skip!`](crate::skip).
 #[track_caller]

@@ -8,7 +8,7 @@
 //! meant to find.
 
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 use url::Url;
@@ -65,6 +65,8 @@ pub(crate) struct TestState {
     locator_findings: Mutex<LocatorFindings>,
     /// How many page snapshots without a name of their own have been taken.
     unnamed_snapshots: AtomicUsize,
+    /// Whether the test's own code has failed or has skipped the test.
+    has_body_ended_early: AtomicBool,
 }
 
 /// The test's browser and its contexts. A context is a set of pages with their own cookies and
@@ -156,6 +158,7 @@ impl TestState {
             memory: Mutex::new(Memory::open(memory_path, &info.name, settings.memory)),
             locator_findings: Mutex::default(),
             unnamed_snapshots: AtomicUsize::new(0),
+            has_body_ended_early: AtomicBool::new(false),
             settings: Arc::new(settings),
             record,
             info,
@@ -204,16 +207,30 @@ impl TestState {
         self.contexts.opened_count.load(Ordering::Relaxed)
     }
 
+    /// Notes that the test's own code has failed or has skipped the test, so that its recordings
+    /// are incomplete. Call this before the teardowns run, since one of them may close a context.
+    pub fn note_early_end(&self) {
+        self.has_body_ended_early.store(true, Ordering::Relaxed);
+    }
+
     /// Writes the files that a context has been recording, and adds a fault for each that cannot be
-    /// written. `has_passed` says whether the test's own code has passed so far.
-    pub async fn finish_recordings(&self, context: &ContextState, has_passed: bool) {
+    /// written.
+    pub async fn finish_recordings(&self, context: &ContextState) {
         for finish in context.take_recordings() {
-            let has_no_fault = self.record.problems_at_end().is_empty()
+            let has_passed = !self.has_body_ended_early.load(Ordering::Relaxed)
+                && self.record.problems_at_end().is_empty()
                 && !self.record.faults.has_unread_failures()
                 && !self.has_unread_page_errors();
-            if let Err(error) = finish(has_passed && has_no_fault).await {
+            if let Err(error) = finish(has_passed).await {
                 self.add_fault(error.to_string());
             }
+        }
+    }
+
+    /// Calls [`Self::finish_recordings`] for each open context.
+    pub async fn finish_all_recordings(&self) {
+        for context in self.contexts() {
+            self.finish_recordings(&context).await;
         }
     }
 

@@ -39,6 +39,15 @@ fn a_broken_shared_fixture_fails_the_run() {
     let printed = run("teardown").expect(false, "the teardown is broken");
     assert!(printed.contains("1 passed"), "{printed}");
     run("handler").expect(false, "the handler is broken");
+    run("await").expect(false, "a step was built but never run");
+    let with_retry = run("secret").settings("retries = 1");
+    let printed = with_retry.expect(false, "it panicked: [secret] is refused");
+    assert!(!printed.contains("hunter2"), "{printed}");
     run("cycle").expect(false, "a fixture needs itself");
     run("skip").expect(true, "is skipped: there is no database");
+}
+
+#[test]
+fn a_teardown_that_closes_the_context_does_not_update_the_har_of_a_failed_test() {
+    Subject::new("stops_while_updating_a_har").expect(false, "app.har is left as it is");
 }

@@ -82,6 +82,10 @@ impl Fixture for Account {
         let counter: Shared<Counter> = fixtures.get().await?;
         let api: ApiRequestContext = fixtures.get().await?;
         api.post(counter.server.url("/")).await?;
+        if is_broken("await") {
+            let _forgotten = api.post(counter.server.url("/"));
+        }
+        assert!(!is_broken("secret"), "{} is refused", Secret::new("hunter2").expose());
         fixtures.on_teardown(async move { api.post(counter.server.url("/")).await.map(drop) });
         Ok(Self)
     }
@@ -96,4 +100,23 @@ async fn shares_fixtures(
     #[values(1, 2, 3)] _user: u8,
 ) -> Result {
     expect(&api.post(counter.server.url("/")).await?).to_be_ok().await
+}
+
+/// A page whose teardown closes its context.
+#[derive(Clone)]
+struct ClosingPage(Page);
+
+impl Fixture for ClosingPage {
+    async fn set_up(fixtures: &Fixtures) -> Result<Self> {
+        let page: Page = fixtures.get().await?;
+        let context = page.context();
+        fixtures.on_teardown(async move { context.close().await });
+        Ok(Self(page))
+    }
+}
+
+#[resilient_test]
+async fn stops_while_updating_a_har(closing: ClosingPage) -> Result {
+    closing.0.route_from_har("app.har").update(true).await?;
+    Err(mendwright::Error::other("the recording is incomplete"))
 }

@@ -91,9 +91,7 @@ impl Browser {
             self.test_state.record.faults.add_unread_assertions();
             self.test_state.record.faults.add_unread_responses();
         }
-        for context in self.test_state.contexts() {
-            self.test_state.finish_recordings(&context, true).await;
-        }
+        self.test_state.finish_all_recordings().await;
         self.test_state.close();
         let problems = self.test_state.record.problems_at_end();
         match self.test_state.info.is_standalone && !problems.is_empty() {

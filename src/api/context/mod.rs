@@ -374,21 +374,20 @@ impl Context {
     #[track_caller]
     pub fn close(&self) -> Step {
         let was_closed = self.scope.driver.check_alive().is_err();
-        let settled = self.step_builder("close", StepKind::Wait).step_with(
-            Arc::clone(&self.scope),
-            |_, scope| {
-                Box::pin(async move {
-                    scope.test.finish_recordings(&scope.context, true).await;
-                    Ok(())
-                })
-            },
-        );
+        let settled = self
+            .step_builder("close", StepKind::Wait)
+            .step_with((), |_, ()| Box::pin(std::future::ready(Ok(()))));
         let scope = Arc::clone(&self.scope);
         let settled = settled.after(Box::pin(async move {
             test_end::finish_context(&scope.test, &scope.context).await
         }));
+        // The recordings are written outside the step, whose timeout would cut that work off.
         let scope = Arc::clone(&self.scope);
-        settled.map(Box::new(move |outcome| {
+        let recorded = settled.followed_by(Box::pin(async move {
+            scope.test.finish_recordings(&scope.context).await
+        }));
+        let scope = Arc::clone(&self.scope);
+        recorded.map(Box::new(move |outcome| {
             scope.test.close_context(&scope.context);
             if was_closed { Ok(()) } else { outcome }
         }))

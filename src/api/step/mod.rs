@@ -63,6 +63,21 @@ impl Step {
             }),
         )
     }
+
+    /// Returns the same step, which runs `clean_up` to its end once it has passed or failed.
+    pub(crate) fn followed_by(self, clean_up: BoxFuture<'static, ()>) -> Self {
+        let Self { builder, run } = self;
+        Step::new(
+            builder,
+            Box::new(|builder| {
+                Box::pin(async {
+                    let outcome = run(builder).await;
+                    clean_up.await;
+                    outcome
+                })
+            }),
+        )
+    }
 }
 
 step_options!(Step<T>);

@@ -84,6 +84,7 @@ async fn a_recording_holds_credentials_only_if_asked(browser: Browser) -> Result
         ("/.headers.json", r#"{ "set-cookie": "sid=cookie-4f2a1b0c" }"#),
         ("/json", r#"{"access_token":"issued-9f8a7b6c","password":"Your password"}"#),
         ("/form", "access_token=encoded-5d4e3f2a&scope=all"),
+        ("/keys.js", "start({ header: 'named-0a1b2c3d4e', query: 'signed-5f6a7b8c9d' })"),
         ("/away", ""),
         ("/away.headers.json", r#"{ "status": "302", "location": "/#id_token=hash-1a2b3c4d" }"#),
     ])
@@ -96,6 +97,9 @@ async fn a_recording_holds_credentials_only_if_asked(browser: Browser) -> Result
     let authorized = "fetch('/api/echo?header=authorization', {
         headers: { authorization: 'Bearer b3arer-77' } }).then(it => it.text())";
     page.evaluate::<String>(authorized).await?;
+    let with_keys = "fetch('/keys.js?sig=signed-5f6a7b8c9d', {
+        headers: { apikey: 'named-0a1b2c3d4e' } }).then(it => it.text())";
+    page.evaluate::<String>(with_keys).await?;
     for url in ["/api/echo?header=cookie&api_key=in-query", "/json", "/form", "/away"] {
         fetch_text(&page, url).await?;
     }
@@ -117,6 +121,8 @@ async fn a_recording_holds_credentials_only_if_asked(browser: Browser) -> Result
         "in-json",
         "in-query",
         "issued-9f8a7b6c",
+        "named-0a1b2c3d4e",
+        "signed-5f6a7b8c9d",
         "swordfish",
     ] {
         assert!(whole_text.contains(hidden), "no {hidden} in:\n{whole_text}");
@@ -248,4 +254,18 @@ fn a_request_without_an_answer_fails_the_test_and_a_failed_test_updates_nothing(
     let updated: Value = mendwright::serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
     let [entry] = &updated["log"]["entries"].as_array().unwrap()[..] else { panic!("{updated}") };
     assert_eq!(entry["response"]["content"]["text"], "late");
+}
+
+#[resilient_test]
+async fn a_sign_in_can_record_a_file_of_its_own(page: Page) -> Result {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("sign-in.har");
+    let site = Site::new(&[("/login", "<script>localStorage.user = 'ada'</script>")]).await;
+    page.sign_in_once("recorded", async |page| {
+        page.record_har(&path).await?;
+        page.goto(site.url("/login")).await
+    })
+    .await?;
+    assert!(fs::read_to_string(&path)?.contains("localStorage.user"));
+    Ok(())
 }
