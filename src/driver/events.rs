@@ -17,8 +17,8 @@ use super::page::exposed::{self, ExposedCall};
 use super::page_and_context::{BrowserContext, BrowserPage, ContextEvent};
 use crate::injected::calls::{ScriptContext, Signal};
 use crate::protocol::{
-    ConsoleEvent, Dialog, DownloadEvent, Event, FrameEvent, Listener, Realm, RealmKind,
-    RequestChange,
+    ConsoleEvent, Dialog, DownloadEvent, Event, FrameEvent, Listener, ProtocolError, Realm,
+    RealmKind, RequestChange,
 };
 
 impl Listener for BrowserContext {
@@ -52,6 +52,10 @@ fn on_page_event(page: BrowserPage, event: Event) {
         }
         Event::PageEnded(cause) => {
             unloads::on_page_ended(&page);
+            // After a crash, a test that waits for a socket or a worker to close must not pass.
+            if !matches!(cause, ProtocolError::Crashed) {
+                recording::end_workers_and_sockets(&page);
+            }
             page.mark_ended(cause);
         }
         Event::Frame(event) => on_frame_event(&page, &event),

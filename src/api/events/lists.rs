@@ -1,7 +1,7 @@
 //! The steps that list what has happened in a page or a context, and that clear those lists.
 //!
-//! Each list is read once the pages have settled, as a count is. It fails if it is known to be
-//! incomplete, since a test may conclude from it that something has not happened.
+//! Each list is read once the pages have settled, as a count is. It fails if entries are known to
+//! be missing from it, since a test may conclude from it that something has not happened.
 
 use std::sync::Arc;
 

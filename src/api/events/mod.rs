@@ -7,6 +7,7 @@
 //! A step is one awaited call of a test, such as a click or an assertion. An action is a step that
 //! acts on the page.
 
+pub(super) mod closing;
 pub(super) mod console;
 pub(super) mod convert;
 pub(super) mod listening;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
 
+use super::closing::{closing_builder, closing_step};
 use super::listening::{listen_to_state, on_close_method};
 use super::lists::list_builder;
 use crate::api::handlers::register::{BoxedHandler, box_listener};
@@ -86,10 +87,9 @@ impl WebSocket {
     /// Waits until the socket has closed.
     #[track_caller]
     pub fn wait_for_close(&self) -> Step {
-        self.wait_builder("socket.wait_for_close").step_with(self.clone(), |_, socket| {
-            let still_open = || Obstacle::Pending("the socket is still open".to_owned());
-            Box::pin(std::future::ready(socket.is_closed().then_some(()).ok_or_else(still_open)))
-        })
+        let builder = closing_builder(&self.scope, "socket.wait_for_close").observing_only();
+        let socket = self.clone();
+        closing_step(builder, "the socket is still open", Box::new(move || socket.is_closed()))
     }
 
     /// Calls `listener` for each message that the page has sent or will send on this socket.

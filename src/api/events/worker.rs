@@ -5,12 +5,11 @@ use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
+use super::closing::{closing_builder, closing_step};
 use super::listening::on_close_method;
 use crate::api::evaluate::ScriptSubject;
-use crate::api::step::builder::StepBuilder;
 use crate::api::{Evaluate, Step};
-use crate::driver::{Obstacle, RunningWorker};
-use crate::operation::StepKind;
+use crate::driver::RunningWorker;
 use crate::redact::mask_all_url_values;
 use crate::session::StepScope;
 
@@ -46,11 +45,9 @@ impl Worker {
     /// Waits until the worker has ended.
     #[track_caller]
     pub fn wait_for_close(&self) -> Step {
-        let builder = StepBuilder::new(&self.scope, "worker.wait_for_close", StepKind::Wait, None);
-        builder.observing_only().waiting_for_outcome().step_with(self.clone(), |_, worker| {
-            let running = || Obstacle::Pending("the worker is still running".to_owned());
-            Box::pin(std::future::ready(worker.is_closed().then_some(()).ok_or_else(running)))
-        })
+        let builder = closing_builder(&self.scope, "worker.wait_for_close").observing_only();
+        let worker = self.clone();
+        closing_step(builder, "the worker is still running", Box::new(move || worker.is_closed()))
     }
 
     on_close_method! {

@@ -13,6 +13,7 @@ use serde::de::DeserializeOwned;
 use super::navigation;
 use super::stability::{self, PendingWorkFilter, StableScreenCheck};
 use crate::ai::{FailureKind, Provider};
+use crate::api::events::closing::{closing_builder, closing_step};
 use crate::api::events::convert;
 use crate::api::events::methods::event_methods;
 use crate::api::handlers::handler_methods;
@@ -24,7 +25,7 @@ use crate::api::{
     UrlPattern, Wait,
 };
 use crate::dom::SelectorPart;
-use crate::driver::{ContextEvent, Obstacle};
+use crate::driver::ContextEvent;
 use crate::error::Result;
 use crate::operation::StepKind;
 use crate::session::Handler;
@@ -120,12 +121,9 @@ impl Page {
     /// ```
     #[track_caller]
     pub fn wait_for_close(&self) -> Step {
-        let builder =
-            self.context().step_builder("wait_for_close", StepKind::Wait).waiting_for_outcome();
-        builder.step_with(self.browser_page().clone(), |_, page| {
-            let still_open = || Obstacle::Pending("the page is still open".to_owned());
-            Box::pin(std::future::ready(page.is_closed().then_some(()).ok_or_else(still_open)))
-        })
+        let builder = closing_builder(&self.scope, "wait_for_close");
+        let page = self.browser_page().clone();
+        closing_step(builder, "the page is still open", Box::new(move || page.is_closed()))
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 
 use super::entries::{LoggedError, LoggedMessage, RunningWorker, SocketFrame, WatchedSocket};
+use crate::driver::BrowserPage;
 use crate::driver::network::exchange::NetworkEvent;
 use crate::driver::owner::Owner;
 use crate::driver::page::console::listed_text;
@@ -102,5 +103,18 @@ pub(in crate::driver) fn end_worker(owner: &Owner, realm_id: &str) {
     if let Some(worker) = ended {
         worker.is_closed.store(true, SeqCst);
         owner.context().log_event(owner.page_id(), ContextEvent::StateChanged);
+    }
+}
+
+/// Marks the workers and the sockets of a page that has closed as closed too. The browser reports
+/// no end for them.
+pub(in crate::driver) fn end_workers_and_sockets(page: &BrowserPage) {
+    let history = &mut *page.context().history();
+    let is_of_page = |worker: &mut Arc<RunningWorker>| worker.page_id.as_deref() == Some(page.id());
+    for worker in history.workers.extract_if(.., is_of_page) {
+        worker.is_closed.store(true, SeqCst);
+    }
+    for socket in history.sockets.kept(Some(page.id())) {
+        socket.is_closed.store(true, SeqCst);
     }
 }

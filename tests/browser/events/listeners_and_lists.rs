@@ -196,5 +196,12 @@ async fn a_worker_is_listed_while_it_runs(page: Page) -> Result {
     page.goto("about:blank").await?;
     worker.wait_for_close().await?;
     assert_eq!((page.workers().await?.len(), log.take()), (0, vec!["closed".to_owned()]));
+
+    page.goto(site.url("/")).await?;
+    page.evaluate::<()>(start).await?;
+    let worker = page.workers().await?.remove(0);
+    page.close().await?;
+    worker.wait_for_close().await?;
+    assert_eq!(page.context().workers().await?.len(), 0);
     Ok(())
 }
