@@ -27,15 +27,19 @@ pub(in crate::driver) fn take_exceptions(page: &BrowserPage) -> Vec<ConsoleEvent
     exceptions
 }
 
-/// Returns the latest request for the worker's script, and all later requests for scripts, which
-/// may be for modules that the worker imports. The list is empty for a `blob:` or `data:` URL, and
-/// for a shared worker in Firefox.
+/// Returns the latest request for the worker's script, and all later requests for scripts from the
+/// same origin, which may be for modules that the worker imports. The list is empty for a `blob:`
+/// or `data:` URL, and for a shared worker in Firefox.
 fn script_requests_since(page: &BrowserPage, script_url: &str) -> Vec<Arc<NetworkRequest>> {
     let script_url = script_url.split('#').next().unwrap_or_default();
+    let origin_of = |url: &str| url::Url::parse(url).ok().map(|url| url.origin());
+    let origin = origin_of(script_url);
     let mut requests = Vec::new();
     for request in page.context().history().requests.kept(None).rev() {
         let is_for_worker = request.sent.url == script_url;
-        if is_for_worker || request.sent.resource_type == "script" {
+        let may_be_import =
+            request.sent.resource_type == "script" && origin_of(&request.sent.url) == origin;
+        if is_for_worker || may_be_import {
             requests.push(Arc::clone(request));
         }
         if is_for_worker {

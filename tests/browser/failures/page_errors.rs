@@ -104,6 +104,12 @@ fn an_error_of_the_app_fails_the_test_and_names_the_step() {
             "new Worker('/imports-malformed.js', { type: 'module' })",
             "did not start",
         ),
+        (
+            "malformed import beside a missing script",
+            "new Worker('/imports-malformed.js?slow=300', { type: 'module' });
+             setTimeout(add, 50, 'script', 'OTHER/missing.js')",
+            "did not start",
+        ),
         ("malformed shared worker", "new SharedWorker('/malformed.js')", syntax_error),
         ("shared worker", "new SharedWorker('/throws.js')", "from a file"),
         ("frame", "add('iframe', '/throws.html')", null_x_error()),
