@@ -64,7 +64,7 @@ impl Scope {
     }
 
     /// Returns the one page, or all the open pages of the context.
-    pub(super) fn pages(&self) -> Vec<BrowserPage> {
+    pub fn pages(&self) -> Vec<BrowserPage> {
         match self {
             Self::Page(page) => vec![page.clone()],
             Self::Context(context) => context.pages(),

@@ -52,15 +52,18 @@ impl RequestAssertion {
         is_negated: bool,
         is_soft: bool,
     ) -> Self {
-        // The pattern is part of the name, so that a later assertion about another URL does not
-        // count as replacing this one when checks are run again at the end of the test.
+        // The pattern and the options are part of the name, so that a later assertion about other
+        // requests does not count as replacing this one when checks are run again at the test's
+        // end.
         let builder = StepBuilder::new(scope, &format!("{name}({url:?})"), StepKind::Absence, None);
         Self { builder, url, wanted: WantedRequests::default(), is_negated, is_soft }
     }
 
     /// Counts only the requests with this method, such as `POST`.
     pub fn method(mut self, method: impl AsRef<str>) -> Self {
-        self.wanted.method = Some(method.as_ref().to_uppercase());
+        let method = method.as_ref().to_uppercase();
+        self.builder.plan.call.name += &format!(".method({method:?})");
+        self.wanted.method = Some(method);
         self
     }
 
@@ -70,6 +73,8 @@ impl RequestAssertion {
         mut self,
         condition: impl Fn(&Request) -> bool + Send + Sync + 'static,
     ) -> Self {
+        let call = &mut self.builder.plan.call;
+        call.name += &format!(".matching(/* line {} */)", call.site.line());
         self.wanted.conditions.push(Box::new(condition));
         self
     }
@@ -114,6 +119,7 @@ impl RequestAssertion {
 fn find_mistake(url: &UrlPattern, wanted: &WantedRequests, is_negated: bool) -> Option<String> {
     let glob = url.glob().unwrap_or_default();
     let method = wanted.method.as_deref().unwrap_or("GET");
+    let expects_none = is_negated || wanted.count == Some(0);
     Some(if is_negated && wanted.count.is_some() {
         "`.not()` and `.times(…)` do not go together; give the number that you expect".to_owned()
     } else if glob.starts_with("ws://") || glob.starts_with("wss://") {
@@ -123,9 +129,15 @@ fn find_mistake(url: &UrlPattern, wanted: &WantedRequests, is_negated: bool) -> 
     } else if starts_with_one_segment(glob) {
         let rest = glob.strip_prefix("*/").unwrap_or(glob);
         format!("{glob:?} matches no URL, since `*` stops at a `/`; did you mean \"**/{rest}\"?")
-    } else if is_negated && starts_with_bare_host(glob) {
-        format!("{glob:?} is a path below the base URL; write \"**/{glob}\" to mean a host too")
-    } else if is_negated && lacks_path(glob) {
+    } else if expects_none && glob.starts_with("//") {
+        format!("{glob:?} has no scheme; write \"*:{glob}\" for any scheme")
+    } else if expects_none && starts_with_bare_host(glob) {
+        let any_path = if glob.contains('/') { "" } else { "/**" };
+        format!(
+            "{glob:?} is a path below the base URL; write \"**/{glob}{any_path}\" to mean a host, \
+             or \"./{glob}\" to mean that path"
+        )
+    } else if expects_none && lacks_path(glob) {
         format!(
             "{glob:?} matches only the path `/`; write \"{glob}/**\" for any path, or \"{glob}/\""
         )
@@ -145,7 +157,7 @@ fn starts_with_one_segment(glob: &str) -> bool {
 
 /// Whether a glob starts with what looks like a host but has no scheme, as `example.com/**` does.
 fn starts_with_bare_host(glob: &str) -> bool {
-    let Some((first, _)) = glob.split_once('/') else { return false };
+    let first = glob.split(['/', '?']).next().unwrap_or_default();
     !first.starts_with(['*', '.'])
         && !glob.contains("://")
         && (first.contains('.') || first.starts_with("localhost"))
@@ -214,9 +226,7 @@ impl RequestCheck {
             None => context.history().requests.since_clearing(page_id),
             Some(_) => {
                 attempt.scope.check_reports(Reported::Requests)?;
-                if let Some(page) = attempt.scope.as_page() {
-                    driver::page::require_loaded_document(page).await?;
-                }
+                require_loaded_pages(attempt.scope).await?;
                 require_no_hidden_unload(attempt.scope)?;
                 context.history().requests.all_if_complete(page_id, CLEAR_REQUESTS)?
             }
@@ -249,6 +259,17 @@ impl Operation for RequestCheck {
     fn attempt<'a>(&'a mut self, attempt: AttemptContext<'a>) -> BoxFuture<'a, Attempt<()>> {
         Box::pin(self.check(attempt))
     }
+}
+
+/// Reports `Pending` if a page shows an error or is still loading, since it then proves nothing
+/// that the page has sent no request. A context may have blank pages beside the app's.
+async fn require_loaded_pages(scope: &driver::Scope) -> Attempt<()> {
+    for page in scope.pages().iter() {
+        if scope.as_page().is_some() || !matches!(&*page.last_url(), "" | "about:blank") {
+            driver::page::require_loaded_document(page).await?;
+        }
+    }
+    Ok(())
 }
 
 /// Fails if, since the list of requests was last cleared, a document has unloaded in a way that

@@ -8,13 +8,12 @@ use crate::protocol::FrameEvent;
 
 /// Call this before the event is applied to the page's frames.
 pub(in crate::driver) fn on_frame_event(page: &BrowserPage, event: &FrameEvent) {
-    let host_of = |url: &str| Some(url::Url::parse(url).ok()?.host_str()?.to_owned());
     match event {
         FrameEvent::Committed { frame, url, .. } if frame == page.id() => {
-            if let Some(left) = host_of(&page.last_url())
-                && host_of(url).as_ref() != Some(&left)
+            if let Some(left) = site_of(&page.last_url())
+                && site_of(url).as_ref() != Some(&left)
             {
-                record(page, format!("the page has left {left} for another host"));
+                record(page, format!("the page has left {left} for another site"));
             }
         }
         FrameEvent::Removed { frame } => {
@@ -36,6 +35,12 @@ pub(in crate::driver) fn on_page_ended(page: &BrowserPage) {
     if has_own_document(page, page.id()) {
         record(page, "a page has closed".to_owned());
     }
+}
+
+/// Returns the URL's scheme and host. A move to another port stays within the site.
+fn site_of(url: &str) -> Option<String> {
+    let url = url::Url::parse(url).ok()?;
+    Some(format!("{}://{}", url.scheme(), url.host_str()?))
 }
 
 /// Returns false for a frame that has stayed blank, as a popup does that only begins a download.

@@ -3,7 +3,7 @@
 use mendwright::ErrorKind::{Assertion, Timeout, Usage};
 use mendwright::prelude::*;
 
-use crate::support::engines::by_engine;
+use crate::support::engines::{by_engine, is_firefox};
 use crate::support::site::Site;
 use crate::support::test_runs::TestRuns;
 use crate::support::{BRIEF, assert_error, fetch_text};
@@ -44,6 +44,9 @@ async fn requests_are_counted_by_url_method_and_condition(page: Page) -> Result 
         (never("*/api/**"), "did you mean \"**/api/**\"?"),
         (never("*.ads.test/**"), "did you mean \"**/*.ads.test/**\"?"),
         (never("ads.test/**"), "write \"**/ads.test/**\""),
+        (never("ads.test"), "write \"**/ads.test/**\""),
+        (never("//ads.test/**"), "write \"*://ads.test/**\""),
+        (expect(&page).to_have_requested("https://ads.test").times(0), "only the path `/`"),
         (never("https://ads.test"), "write \"https://ads.test/**\""),
         (never("relative"), "no base URL is set"),
     ] {
@@ -60,7 +63,7 @@ async fn clearing_the_list_does_not_undo_an_earlier_assertion(page: Page) -> Res
     let html = "<button onclick=\"fetch('/api/delay?ms=300&code=500')\">Save</button>";
     Site::show(&page, html).await?;
     page.locator("button").click().await?;
-    expect(&page).to_have_requested("**/api/delay*").settle(false).await?;
+    expect(&page).to_have_requested("**/api/delay*").await?;
     page.clear_requests().await
 }
 
@@ -104,7 +107,7 @@ async fn the_negative_does_not_pass_after_the_page_has_left_its_site(page: Page)
     site.put("/other", "<p>Elsewhere</p>");
     page.goto(site.foreign_url("/other")).await?;
     let absent = || expect(&page).not().to_have_requested("**/track");
-    assert_error(absent().await, Usage, "for another host");
+    assert_error(absent().await, Usage, "for another site");
     page.clear_requests().await?;
     absent().await
 }
@@ -141,7 +144,24 @@ async fn the_negative_does_not_overlook_what_a_removed_frame_sends(page: Page) -
     site.put("/", "<iframe src=/sends></iframe>");
     page.reload().await?;
     page.locator("iframe").evaluate::<()>("frame => frame.remove()").await?;
+    if !is_firefox() {
+        expect(&page).to_have_requested("**/track").await?;
+    }
     let (kind, words) = by_engine((Assertion, "/track"), (Usage, "a frame has been removed"));
     assert_error(absent().timeout(BRIEF).await, kind, words);
+    Ok(())
+}
+
+#[resilient_test]
+async fn a_context_proves_no_absence_with_a_page_that_shows_a_server_error(page: Page) -> Result {
+    let site = Site::show(&page, "<a href='/api/status?code=500'>Next</a>").await?;
+    let context = page.context();
+    let absent = || expect(&context).not().to_have_requested("**/track");
+    context.new_page().await?;
+    absent().await?;
+    page.locator("a").click().await?;
+    expect(&page).to_have_url(site.url("/api/status?code=500")).await?;
+    let error = absent().timeout(BRIEF * 3).await.unwrap_err().to_string();
+    assert!(error.contains("status 500, so an absence proves nothing"), "{error}");
     Ok(())
 }

@@ -150,7 +150,8 @@ function noteEndedLoops(work) {
 }
 
 /**
- * Reports a document that is still loading, and a `<meta>` refresh that will navigate away.
+ * Reports a document that is still loading, a window that is closing, and a `<meta>` refresh that
+ * will navigate away.
  * @returns {WorkReport[]}
  */
 function reportDocument() {
@@ -161,6 +162,7 @@ function reportDocument() {
     const what = `${location.href} to finish loading`;
     reports.push({ id: 'loading', kind, what, url: location.href, duration: now() });
   }
+  if (window.closed) reports.push({ id: 'closing', kind: 'render', what: 'the page to close' });
   const refresh =
     document.head?.querySelector('meta[http-equiv=refresh i]')?.getAttribute('content') ?? '';
   const duration = parseFloat(refresh) * 1000;

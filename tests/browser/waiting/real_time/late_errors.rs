@@ -262,6 +262,23 @@ fn an_error_after_an_answer_that_looked_complete_fails_the_test() {
 }
 
 #[test]
+fn a_request_after_an_answer_that_looked_complete_fails_the_test() {
+    let script = "const s = connect(); fetch('/orders');
+        go.onclick = () => s.send('50:Queued|3500:failed');
+        s.addEventListener('message', ({ data }) => data === 'failed' && fetch('/orders', { method: 'DELETE' }))";
+    let test = async |page: Page, script: &str| {
+        let _site = open_and_click(&page, script).await?;
+        expect(&page).not().to_have_requested("**/orders").method("DELETE").await?;
+        // This is about other requests for the same URL, so the check above still has to hold.
+        expect(&page).to_have_requested("**/orders").method("GET").await
+    };
+    run_each(&[("delete", script)], test, |result| {
+        let report = result.expect_err("the test should have failed");
+        assert!(report.contains(".method(\"DELETE\") failed"), "{report}");
+    });
+}
+
+#[test]
 fn a_test_may_go_on_to_cause_or_to_assert_what_was_absent() {
     let scripts = [
         (
