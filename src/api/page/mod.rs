@@ -121,7 +121,7 @@ impl Page {
     /// Reads the page's URL, once the page has settled.
     #[track_caller]
     pub fn url(&self) -> Step<String> {
-        self.step_builder("url", READ).step_with((), |attempt, ()| {
+        self.step_builder("url", READ).settling_outside_handlers().step_with((), |attempt, ()| {
             Box::pin(async move { driver::page::url(attempt.scope.page()?).await })
         })
     }
@@ -129,7 +129,7 @@ impl Page {
     /// Reads the page's title, once the page has settled.
     #[track_caller]
     pub fn title(&self) -> Step<String> {
-        self.step_builder("title", READ).step_with((), |attempt, ()| {
+        self.step_builder("title", READ).settling_outside_handlers().step_with((), |attempt, ()| {
             Box::pin(async move { driver::page::title(attempt.scope.page()?).await })
         })
     }
@@ -144,9 +144,12 @@ impl Page {
     /// ```
     #[track_caller]
     pub fn content(&self) -> Step<String> {
-        self.step_builder("content", READ).step_with((), |attempt, ()| {
-            Box::pin(async move { driver::page::content(attempt.scope.page()?).await })
-        })
+        self.step_builder("content", READ).settling_outside_handlers().step_with(
+            (),
+            |attempt, ()| {
+                Box::pin(async move { driver::page::content(attempt.scope.page()?).await })
+            },
+        )
     }
 
     /// Reads the state of the page, such as its elements, forms, failed requests and console

@@ -71,9 +71,9 @@ impl IntoFuture for StartStream {
 /// The body of a mocked response, which the page gets piece by piece. Clones are the same stream.
 /// The response ends with [`end`](Self::end), or when the last clone is dropped.
 ///
-/// Each write waits until the page has the piece. To check the page between two pieces, pass the
-/// stream from the handler to the test through a channel. If the page has stopped reading, a write
-/// fails in the test itself, and does nothing in a handler.
+/// Each write waits up to 1 s until the page has the piece. To check the page between two pieces,
+/// pass the stream from the handler to the test through a channel. If the page has stopped reading,
+/// a write fails in the test itself, and does nothing in a handler.
 #[derive(Clone)]
 pub struct ResponseStream {
     scope: Arc<StepScope>,
