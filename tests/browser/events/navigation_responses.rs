@@ -49,6 +49,8 @@ async fn a_navigation_ends_at_the_point_that_it_is_given(context: mendwright::Co
     assert_eq!(committed.response().await?.status(), 200);
     let parsed = page.wait_for_url("**/script").wait_until(WaitUntil::DomContentLoaded);
     assert_error(parsed.timeout(BRIEF).await, Timeout, "DOMContentLoaded");
+    // The end of the test would wait for the script, as it does for any app that is starting.
+    page.close().settle(false).await?;
 
     let page = context.new_page().await?;
     page.goto(site.url("/image")).await?;

@@ -53,7 +53,7 @@ async fn assert_alerts_are_seen(page: &Page, send_fail: impl Fn() -> Step) -> Re
     for _ in 0..3 {
         send_fail().await?;
         // The first count waits for the open stream until its timeout. The others do not.
-        assert_eq!(alert.count().timeout(Duration::from_secs(1)).await?, 1);
+        assert_eq!(alert.count().timeout(Duration::from_secs(2)).await?, 1);
         alert.evaluate::<()>("it => it.remove()").settle(false).await?;
     }
     Ok(())

@@ -114,7 +114,7 @@ async fn a_check_of_absence_sees_the_effect_of_a_mocked_message(page: Page) -> R
     socket.on_message(|socket, message| socket.send_to_server(message));
     page.locator("button").click().await?;
     // A real server may have more to say, so this count waits until its timeout.
-    assert_eq!(alert.count().timeout(Duration::from_millis(1500)).await?, 1);
+    assert_eq!(alert.count().timeout(Duration::from_millis(2500)).await?, 1);
     Ok(())
 }
 

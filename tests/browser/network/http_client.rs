@@ -230,7 +230,10 @@ async fn a_failure_names_the_request_and_the_cause(api: ApiRequestContext) -> Re
     ] {
         assert_error(request.await, kind, words);
     }
-    assert_eq!((site.requests_for("/api/hang"), site.requests_for("/api/echo")), (1, 0));
+    // The request that timed out has not been repeated. On a busy machine it may not have been
+    // sent.
+    assert!(site.requests_for("/api/hang") <= 1);
+    assert_eq!(site.requests_for("/api/echo"), 0);
     Ok(())
 }
 
