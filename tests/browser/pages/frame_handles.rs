@@ -99,3 +99,21 @@ async fn a_binding_knows_the_frame_that_calls_it(page: Page) -> Result {
     assert_eq!(in_card, format!("in card {}", site.foreign_url("/card")));
     Ok(())
 }
+
+/// The page is waiting for the handler, so a read that waited for the page would never end.
+#[resilient_test]
+async fn a_handler_reads_the_page_that_is_waiting_for_it(page: Page) -> Result {
+    let html = "<title>Notes</title>
+        <button onclick=\"fetch('/about').then(it => it.text()).then(it => this.textContent = it)\">Ask</button>";
+    Site::show(&page, html).await?;
+    let own_page = page.clone();
+    page.route("**/about", async move |route| {
+        let (url, title) = (own_page.url().await?, own_page.title().await?);
+        let has_button = own_page.content().await?.contains("<button");
+        route.fulfill().body(format!("{} {title} {has_button}", url.starts_with("http"))).await
+    })
+    .await?;
+    page.locator("button").click().await?;
+    let answer = expect(page.locator("button")).to_have_text("true Notes true");
+    answer.timeout(std::time::Duration::from_secs(3)).await
+}
