@@ -4,7 +4,7 @@ import js from '@eslint/js';
 import globals from 'globals';
 
 export default [
-  { ignores: ['target', 'fixtures/frameworks/built', 'fixtures/streamlit/venv'] },
+  { ignores: ['**/target', 'fixtures/frameworks/built', 'fixtures/streamlit/venv'] },
   { files: ['**/*.jsx'], languageOptions: { parserOptions: { ecmaFeatures: { jsx: true } } } },
   js.configs.recommended,
   {
