@@ -14,6 +14,11 @@ pub(crate) fn is_local(url: &Url) -> bool {
     }
 }
 
+/// Returns the origin of `url`, or `None` if the text is not an absolute URL.
+pub(crate) fn origin_of(url: &str) -> Option<url::Origin> {
+    Url::parse(url).ok().map(|url| url.origin())
+}
+
 /// Returns a builder for a client that will send requests to `url`. The client follows no
 /// redirects, and uses no proxy if `url` is on this machine.
 #[cfg(any(feature = "providers", feature = "remote", feature = "request"))]

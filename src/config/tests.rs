@@ -381,12 +381,18 @@ fn a_project_for_another_app_does_not_get_the_credentials() {
     assert!(load_with(file, &[]).unwrap().profile.http_credentials.is_some());
 }
 
-#[test]
-fn a_workspaces_project_gives_no_credentials_to_a_members_own_servers() {
+/// Creates a workspace with one member, and returns the root and the member's folder.
+fn workspace_with_member() -> (tempfile::TempDir, std::path::PathBuf) {
     let root = tempfile::tempdir().unwrap();
     let member = root.path().join("member");
     fs::create_dir(&member).unwrap();
     fs::write(root.path().join("Cargo.toml"), "[workspace]").unwrap();
+    (root, member)
+}
+
+#[test]
+fn a_workspaces_project_gives_no_credentials_to_a_members_own_servers() {
+    let (root, member) = workspace_with_member();
     let project =
         "[projects.a]\nlocale = 'de-DE'\nhttp_credentials = 'ada:pw'\nai.api_key_env = 'KEY'";
     fs::write(root.path().join("mendwright.toml"), project).unwrap();
@@ -399,10 +405,7 @@ fn a_workspaces_project_gives_no_credentials_to_a_members_own_servers() {
 
 #[test]
 fn a_member_does_not_run_under_the_name_of_a_project_for_another_app() {
-    let root = tempfile::tempdir().unwrap();
-    let member = root.path().join("member");
-    fs::create_dir(&member).unwrap();
-    fs::write(root.path().join("Cargo.toml"), "[workspace]").unwrap();
+    let (root, member) = workspace_with_member();
     let project = "[projects.staging]\nbase_url = 'http://staging.test'";
     fs::write(root.path().join("mendwright.toml"), project).unwrap();
     let own = "project = 'staging'\nbase_url = 'http://app.test'";

@@ -499,6 +499,11 @@ impl BrowserPage {
         self.tracker().frames.main().map(|frame| frame.url.clone()).unwrap_or_default()
     }
 
+    /// Returns whether the main frame has no URL of its own, as when the page has just been opened.
+    pub fn is_blank(&self) -> bool {
+        self.tracker().frames.main().is_none_or(|frame| frame.is_blank())
+    }
+
     /// Returns whether the main frame is navigating to another document.
     pub fn is_leaving(&self) -> bool {
         self.tracker().frames.navigations().any(|(frame, _)| frame == self.id())

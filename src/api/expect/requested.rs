@@ -261,11 +261,12 @@ impl Operation for RequestCheck {
     }
 }
 
-/// Reports `Pending` if a page shows an error or is still loading, since it then proves nothing
-/// that the page has sent no request. A context may have blank pages beside the app's.
+/// Reports `Pending` if a page shows an error or is still loading. Such a page sends no request
+/// even if the app would, so the assertion must not pass on it. In a context, blank pages are
+/// skipped.
 async fn require_loaded_pages(scope: &driver::Scope) -> Attempt<()> {
     for page in scope.pages().iter() {
-        if scope.as_page().is_some() || !matches!(&*page.last_url(), "" | "about:blank") {
+        if scope.as_page().is_some() || !page.is_blank() {
             driver::page::require_loaded_document(page).await?;
         }
     }

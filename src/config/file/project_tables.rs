@@ -71,10 +71,13 @@ pub(in crate::config) fn apply_project(
         if let Some(member) = (index + 1..tables.len()).rfind(|at| names_an_app(&tables[*at])) {
             // Without these keys the tests would run under the project's name, but against another
             // server or as another user than the project says.
-            let is_redefined = tables[member..].iter().any(|it| project_in(it, name).is_some());
-            let is_essential = |key: &str| ["base_url", "storage_state"].contains(&key);
-            if let Some(key) =
-                project.keys().find(|key| is_essential(key.get_ref())).filter(|_| !is_redefined)
+            let has_member_defined_it =
+                tables[member..].iter().any(|it| project_in(it, name).is_some());
+            let selects_server_or_user = |key: &str| ["base_url", "storage_state"].contains(&key);
+            if let Some(key) = project
+                .keys()
+                .find(|key| selects_server_or_user(key.get_ref()))
+                .filter(|_| !has_member_defined_it)
             {
                 let problem = format!(
                     "the project's `{key}` is not for {}, which names an app of its own; add \

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use crate::driver::BrowserPage;
 use crate::driver::network::exchange::NetworkRequest;
 use crate::protocol::{ConsoleEvent, ConsoleSource, StackFrame};
+use crate::web::origin_of;
 
 /// Returns the exceptions for the page's workers that have not started. The page's `error` event
 /// can be reported before the response to the worker's script is. Such a worker is kept for a later
@@ -32,7 +33,6 @@ pub(in crate::driver) fn take_exceptions(page: &BrowserPage) -> Vec<ConsoleEvent
 /// or `data:` URL, and for a shared worker in Firefox.
 fn script_requests_since(page: &BrowserPage, script_url: &str) -> Vec<Arc<NetworkRequest>> {
     let script_url = script_url.split('#').next().unwrap_or_default();
-    let origin_of = |url: &str| url::Url::parse(url).ok().map(|url| url.origin());
     let origin = origin_of(script_url);
     let mut requests = Vec::new();
     for request in page.context().history().requests.kept(None).rev() {

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use crate::driver::BrowserPage;
 use crate::protocol::FrameEvent;
 
-/// Call this before the event is applied to the page's frames.
+/// Records that the page has left its site or, in a browser that hides such a frame's requests,
+/// that a frame has been removed. Call this before the event is applied to the page's frames.
 pub(in crate::driver) fn on_frame_event(page: &BrowserPage, event: &FrameEvent) {
     match event {
         FrameEvent::Committed { frame, url, .. } if frame == page.id() => {
@@ -21,7 +22,7 @@ pub(in crate::driver) fn on_frame_event(page: &BrowserPage, event: &FrameEvent) 
             // A frame that goes because its page is navigating does report its requests.
             if !facts.reports_requests_of_removed_frames
                 && !page.is_leaving()
-                && has_own_document(page, frame)
+                && page.tracker().frames.get(frame).is_some_and(|it| !it.is_blank())
             {
                 record(page, "a frame has been removed".to_owned());
             }
@@ -30,9 +31,10 @@ pub(in crate::driver) fn on_frame_event(page: &BrowserPage, event: &FrameEvent) 
     }
 }
 
-/// Call this before the page is marked as ended.
+/// Records that the page has closed. Call this before the page is marked as ended.
 pub(in crate::driver) fn on_page_ended(page: &BrowserPage) {
-    if has_own_document(page, page.id()) {
+    // A blank page, such as a popup that has only begun a download, has loaded none of the app.
+    if !page.is_blank() {
         record(page, "a page has closed".to_owned());
     }
 }
@@ -41,11 +43,6 @@ pub(in crate::driver) fn on_page_ended(page: &BrowserPage) {
 fn site_of(url: &str) -> Option<String> {
     let url = url::Url::parse(url).ok()?;
     Some(format!("{}://{}", url.scheme(), url.host_str()?))
-}
-
-/// Returns false for a frame that has stayed blank, as a popup does that only begins a download.
-fn has_own_document(page: &BrowserPage, frame: &str) -> bool {
-    page.tracker().frames.get(frame).is_some_and(|it| !matches!(&*it.url, "" | "about:blank"))
 }
 
 fn record(page: &BrowserPage, description: String) {

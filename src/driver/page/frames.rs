@@ -307,6 +307,11 @@ impl Frames {
 }
 
 impl Frame {
+    /// Returns whether the frame has no URL of its own, as when it has just been created.
+    pub fn is_blank(&self) -> bool {
+        matches!(&*self.url, "" | "about:blank")
+    }
+
     /// Applies an event that concerns only this frame.
     fn apply_event(&mut self, event: &FrameEvent, input: u64) {
         let begin = |url: &String, document| {

@@ -7,8 +7,6 @@
 
 use std::time::Duration;
 
-use url::Url;
-
 use super::workers;
 use crate::driver::{Attempt, BrowserPage, Obstacle, Scope, Target};
 use crate::error::ErrorKind;
@@ -16,6 +14,7 @@ use crate::injected::calls::settle::{self, PendingWork, ReportOptions};
 use crate::injected::calls::{CallError, Cause, ScriptContext, Work, WorkKind};
 use crate::protocol::ProtocolError;
 use crate::sync::join_all;
+use crate::web::origin_of;
 
 /// A frame that takes longer than this to answer is running a script, or is held up by a
 /// navigation.
@@ -58,7 +57,7 @@ impl Scope {
     /// popup, as with a React portal, so the opener's work counts too.
     fn opener_of_blank_popup(&self) -> Option<&BrowserPage> {
         let page = self.as_page()?;
-        page.opener().filter(|_| matches!(&*page.last_url(), "" | "about:blank"))
+        page.opener().filter(|_| page.is_blank())
     }
 
     /// Makes the next check for pending work first let the pages run the tasks in their event
@@ -270,7 +269,6 @@ fn is_relevant(page: &BrowserPage, work: &Work) -> bool {
 /// arrive, and a test may hold one in a route to see the page without it.
 fn pending_requests(page: &BrowserPage) -> PendingWork {
     let mut pending = page.tracker().requests.pending_work();
-    let origin_of = |url: &str| Url::parse(url).ok().map(|url| url.origin());
     for work in pending.work.iter_mut().filter(|work| work.kind == WorkKind::StartupScript) {
         let url = work.url.as_deref().unwrap_or_default();
         if origin_of(url) != origin_of(&page.last_url())
