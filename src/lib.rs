@@ -117,7 +117,7 @@ pub mod __private {
     #[cfg(feature = "command")]
     pub use crate::{
         config::{CommandSettings, PROJECT_TURN_VARIABLE, unknown_project},
-        injected::bundle::joined as joined_modules,
+        injected::bundle::{joined as joined_modules, locator_script},
         memory::{MemoryError, MemoryFile},
         naming::{digest, timestamp, unique_id},
         process::{FOLDER_PREFIX, lock_folder, remove_abandoned_folders},

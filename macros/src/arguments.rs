@@ -21,6 +21,7 @@ const ARGUMENTS: &[(&str, Reader)] = &[
     ("retries", count),
     ("serial", list),
     ("trace", text),
+    ("video", text),
     ("engine", text),
     ("isolation", text),
     ("browser_args", list),

@@ -22,6 +22,7 @@ use proc_macro::TokenStream;
 /// | `retries` | `2`; a pass on a later try is reported as flaky |
 /// | `serial` | `"database"` or `["database", "mail"]`; the tests of a group run one at a time, in any order |
 /// | `trace` | `"always"`, `"on-trouble"` or `"never"` |
+/// | `video` | `"always"`, `"on-trouble"` or `"off"` |
 /// | `engine` | `"firefox"` or `"chromium"` |
 /// | `isolation` | `"process"`, for a browser of its own |
 /// | `browser_args`, `sandbox` | `["--use-fake-device-for-media-stream"]`, `false` |

@@ -17,7 +17,7 @@ use super::{ColorScheme, Engine, ModelApi, Proxy, browser_args, projects};
 /// from. An error says what is wrong with the value.
 type Setter = fn(&mut Settings, &Value, &Path) -> Result<(), String>;
 
-// In the three lists of modes, the order matters: `true` selects the first and `false` the last.
+// In these lists of modes, the order matters: `true` selects the first and `false` the last.
 const HEAL_MODES: &[(&str, HealMode)] = &[
     ("on", HealMode::On),
     ("strict", HealMode::Strict),
@@ -34,6 +34,8 @@ const TRACE_MODES: &[(&str, TraceMode)] = &[
     ("never", TraceMode::Never),
 ];
 
+const VIDEO_MODES: &[(&str, TraceMode)] =
+    &[("always", TraceMode::Always), ("on-trouble", TraceMode::Trouble), ("off", TraceMode::Never)];
 const APIS: &[(&str, ModelApi)] = &[
     ("openai", ModelApi::OpenAi),
     ("anthropic", ModelApi::Anthropic),
@@ -116,6 +118,7 @@ const SETTERS: &[(&str, Setter)] = &[
     ("memory_dir", |s, v, _| v.path(Path::new("")).map(|v| s.memory_dir = v)),
     ("output_dir", |s, v, base| v.path(base).map(|v| s.output_dir = Some(v))),
     ("trace", |s, v, _| v.one_of_or_boolean(TRACE_MODES).map(|v| s.trace = v)),
+    ("video", |s, v, _| v.one_of_or_boolean(VIDEO_MODES).map(|v| s.video = v)),
     ("keep_runs", |s, v, _| v.positive_number().map(|v| s.keep_runs = v)),
     ("run_id", |s, v, _| v.non_empty_text().map(|v| s.run_id = Some(v))),
     ("encrypt_to", |s, v, _| v.recipients().map(|v| s.encrypt_to = v)),

@@ -62,6 +62,7 @@ pub(crate) struct Settings {
     pub memory_dir: PathBuf,
     pub output_dir: Option<PathBuf>,
     pub trace: TraceMode,
+    pub video: TraceMode,
     pub keep_runs: u32,
     pub run_id: Option<String>,
     /// The public keys, in the format of the `age` encryption tool, to which traces are encrypted.
@@ -117,6 +118,7 @@ impl Default for Settings {
             memory_dir: PathBuf::from("tests").join("mendwright"),
             output_dir: None,
             trace: TraceMode::Trouble,
+            video: TraceMode::Never,
             keep_runs: 30,
             run_id: None,
             encrypt_to: Vec::new(),
@@ -233,7 +235,7 @@ pub(crate) enum MemoryMode {
     Off,
 }
 
-/// Which tests leave a trace.
+/// Which tests leave a trace, or a video.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum TraceMode {
     Always,

@@ -5,6 +5,7 @@
 //! Everything here runs on the one thread that reads from the browser, so nothing may wait.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use super::context::{error_events, session_storage, worker_start};
 use super::element::page_with_frame;
@@ -15,7 +16,8 @@ use super::owner::Owner;
 use super::page::dialogs::{BrowserDialog, FileChooserField};
 use super::page::exposed::{self, ExposedCall};
 use super::page_and_context::{BrowserContext, BrowserPage, ContextEvent};
-use crate::injected::calls::{ScriptContext, Signal};
+use super::video;
+use crate::injected::calls::{InputSignal, ScriptContext, Signal};
 use crate::protocol::{
     ConsoleEvent, Dialog, DownloadEvent, Event, FrameEvent, Listener, ProtocolError, Realm,
     RealmKind, RequestChange,
@@ -47,6 +49,7 @@ fn on_page_event(page: BrowserPage, event: Event) {
     let context = page.context();
     match event {
         Event::PageReady => {
+            video::start(&page);
             let opener_id = page.opener().map(BrowserPage::id);
             context.log_event(opener_id, ContextEvent::Page(page.clone()));
         }
@@ -70,6 +73,11 @@ fn on_page_event(page: BrowserPage, event: Event) {
         Event::Signal { frame, text } => on_signal(&page, frame.as_deref(), &text),
         Event::ExposedCall { realm, payload } => on_exposed_function_called(&page, realm, &payload),
         Event::Dialog(dialog) => on_dialog_opened(&page, dialog),
+        Event::DialogClosed { is_accepted, text } => {
+            if let Some(dialog) = context.history().dialogs.kept(Some(page.id())).next_back() {
+                let _ = dialog.outcome.set((is_accepted, text));
+            }
+        }
         Event::FileChooser { frame, field, takes_several } => {
             let Some(document) = page.tracker().frames.isolated_context(&frame) else { return };
             let field = FileChooserField::new(document, field, takes_several);
@@ -218,7 +226,13 @@ fn on_signal(page: &BrowserPage, frame: Option<&str>, text: &str) {
             page.tracker().unstarted_workers.push((frame.map(str::to_owned), url.to_owned()));
             report_unstarted_workers(page);
         }
-        Signal::Input(signal) => page.tracker().apply_input_signal(signal, &page.settings().settle),
+        Signal::Input(signal) => {
+            if let InputSignal::CausedRequest(request) = signal {
+                let entry = Arc::new((Instant::now(), request.to_owned()));
+                context.history().caused_requests.add(Some(page.id()), &entry, request.len());
+            }
+            page.tracker().apply_input_signal(signal, &page.settings().settle);
+        }
         Signal::Changed => {}
     }
 }
@@ -226,6 +240,7 @@ fn on_signal(page: &BrowserPage, frame: Option<&str>, text: &str) {
 fn on_dialog_opened(page: &BrowserPage, dialog: Dialog) {
     let refusals = page.tracker().frames.refusal_counter();
     let dialog = Arc::new(BrowserDialog::new(dialog, refusals));
+    page.context().history().dialogs.add(Some(page.id()), &dialog, dialog.message.len());
     match page.find_rule(|rules| rules.dialog_handler()) {
         Some(handler) => handler(Arc::clone(&dialog)),
         None => dialog.answer_by_default(),

@@ -32,7 +32,9 @@ mod page_and_context;
 mod rules;
 mod scope;
 pub(crate) mod screenshot;
+pub(crate) mod snapshot;
 mod sorted_strings;
+pub(crate) mod video;
 
 pub(crate) use configure::{
     set_color_scheme, set_media_type, set_reduced_motion, set_viewport, throttle_cpu,
@@ -68,11 +70,13 @@ pub(crate) use scope::Scope;
 pub(crate) use screenshot::highlight::Highlight;
 pub(crate) use screenshot::privacy::MaskedScreenshot;
 pub(crate) use screenshot::stable::ScreenshotOptions;
+pub(crate) use snapshot::SnapshotMarks;
 
 pub(crate) use crate::injected::calls::fields::OptionChoice;
 pub(crate) use crate::injected::calls::outline::OutlineLine;
 pub(crate) use crate::injected::calls::read::Visibility;
 pub(crate) use crate::injected::calls::settle::PendingWork;
+pub(crate) use crate::injected::calls::tools::snapshot::CandidateNodes;
 pub(crate) use crate::injected::calls::{AppIdentity, CaptureSlot, Cause, Work, WorkKind};
 pub use crate::protocol::{AbortReason, MouseButton, NetworkThrottle, WebSocketMessage};
 pub(crate) use crate::protocol::{

@@ -49,7 +49,7 @@ impl Obstacle {
     }
 
     /// Returns the obstacle for a document that went away during an attempt.
-    pub(super) fn document_replaced() -> Self {
+    pub fn document_replaced() -> Self {
         Self::Pending("the document was being replaced".to_owned())
     }
 

@@ -11,6 +11,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
+use std::time::Instant;
 
 use futures_util::future::{Either, select};
 
@@ -38,7 +39,7 @@ use super::sorted_strings::SortedStrings;
 use super::{Attempt, Obstacle};
 use crate::config::{Settings, ViewportSize};
 use crate::injected::calls::ScriptContext;
-use crate::protocol::{Context, NetworkConditions, Page, ProtocolError, Realm};
+use crate::protocol::{Context, NetworkConditions, Page, ProtocolError, Realm, Reply};
 use crate::record::Record;
 use crate::sync::lock;
 
@@ -133,6 +134,8 @@ struct PageParts {
     /// For each origin whose saved session storage the page has yet to get, the id of the script
     /// that writes it.
     session_storage_scripts: Mutex<Vec<(String, String)>>,
+    /// While a video is being recorded: when it began, and the browser's answer to its start.
+    video: Mutex<Option<(Instant, Reply<()>)>>,
     /// Whether a step is using the page's mouse and keyboard.
     is_input_locked: AtomicBool,
 }
@@ -449,6 +452,7 @@ impl BrowserPage {
             request_index: Mutex::default(),
             interception: Mutex::default(),
             session_storage_scripts: Mutex::default(),
+            video: Mutex::default(),
             is_input_locked: AtomicBool::new(false),
         }))
     }
@@ -596,6 +600,10 @@ impl BrowserPage {
 
     pub(super) fn session_storage_scripts(&self) -> MutexGuard<'_, Vec<(String, String)>> {
         lock(&self.0.session_storage_scripts)
+    }
+
+    pub(super) fn video(&self) -> MutexGuard<'_, Option<(Instant, Reply<()>)>> {
+        lock(&self.0.video)
     }
 
     pub(super) fn devices(&self) -> MutexGuard<'_, InputDevices> {

@@ -111,6 +111,11 @@ impl Scope {
         self.as_page().map_or(0, |page| page.tracker().frames.navigation_counts().commits)
     }
 
+    /// Like [`Self::documents_committed`], for the main frame alone.
+    pub fn main_documents_committed(&self) -> u64 {
+        self.as_page().map_or(0, |page| page.tracker().frames.navigation_counts().documents)
+    }
+
     /// Returns what has become of the requests that the page's last input, such as a click, has
     /// started. For a context, returns the outcome of a page that has had no input.
     pub fn input_outcome(&self) -> InputOutcome {

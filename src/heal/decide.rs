@@ -12,12 +12,13 @@ use super::by_model::choice::{ModelChoice, check_choice};
 use super::by_spelling::decide::{decide_by_spelling, explain_spelling_candidates};
 use super::describe::describe;
 use super::fingerprint::fingerprinter::Fingerprinter;
+use super::fingerprint::rows::row_of;
 use super::heal_request::HealRequest;
 use super::outcome::{HealRefusal, ScoredElement, Substitute};
 use super::propose::ranking::explain_ranking;
 use super::replacement::locators::replacement_locators;
 use super::similar_elements::explain_similar_elements;
-use crate::dom::{Capture, CaptureTree};
+use crate::dom::{Capture, CaptureTree, NodeId};
 use crate::record::format::Candidate;
 
 /// Returns the element to heal the locator to, or the reason why there is none. A healed element
@@ -65,21 +66,28 @@ pub(crate) fn check_model_choice(
 /// Returns the elements that came closest to a heal, best first, each with a score and an
 /// explanation. If healing had no candidates, returns elements whose words or role resemble the
 /// locator's. The list is only shown to the user, in the test's report, and decides nothing.
-pub(crate) fn closest_candidates(capture: &Capture, request: &HealRequest<'_>) -> Vec<Candidate> {
+/// `taken` is the element that a heal has taken, with its confidence and its reason. It comes first.
+pub(crate) fn closest_candidates(
+    capture: &Capture,
+    request: &HealRequest<'_>,
+    taken: Option<(NodeId, f64, String)>,
+) -> Vec<(NodeId, Candidate)> {
     const SHOWN: usize = 5;
     let tree = CaptureTree::new(capture);
+    let page = Fingerprinter::new(&tree);
     let scored = match request.memory {
-        Some(remembered) => {
-            explain_ranking(&Fingerprinter::new(&tree), remembered, request.purpose, SHOWN)
-        }
+        Some(remembered) => explain_ranking(&page, remembered, request.purpose, SHOWN),
         None => explain_spelling_candidates(&tree, request),
     };
     let scored =
         if scored.is_empty() { explain_similar_elements(capture, request.parts) } else { scored };
-    let candidate = |ScoredElement { node, score, reason }| Candidate {
-        element: describe(tree.node(node)),
-        score,
-        reason,
+    let taken = taken.map(|(node, score, reason)| ScoredElement { node, score, reason });
+    let taken_node = taken.as_ref().map(|taken| taken.node);
+    let others = scored.into_iter().filter(|other| Some(other.node) != taken_node);
+    let candidate = |ScoredElement { node, score, reason }| {
+        let (element, is_taken) = (describe(tree.node(node)), Some(node) == taken_node);
+        let row = row_of(&page, node).map(|(_, texts)| texts).unwrap_or_default();
+        (node, Candidate { element, score, reason, row, is_taken })
     };
-    scored.into_iter().take(SHOWN).map(candidate).collect()
+    taken.into_iter().chain(others).take(SHOWN).map(candidate).collect()
 }

@@ -144,6 +144,10 @@ const ISOLATED_WORLD_MODULES: &[Module] = modules![
     "capture/surroundings",
     "capture/capture",
     "read/screenshot",
+    "trace/field-state",
+    "trace/pictures",
+    "trace/styles",
+    "trace/snapshot",
     "entry",
 ];
 
@@ -151,6 +155,25 @@ const ISOLATED_WORLD_MODULES: &[Module] = modules![
 /// sent this text, so it is escaped only once.
 static ISOLATED_WORLD_SCRIPT: LazyLock<String> =
     LazyLock::new(|| json_escaped(&join_or_panic(ISOLATED_WORLD_MODULES)));
+
+/// The modules that turn an element into a locator, and the text of a locator into its matches.
+const POINTING_MODULES: &[Module] = modules![
+    "pointing/rust-literal",
+    "pointing/parse-css",
+    "pointing/parse-selector",
+    "pointing/parse-locator",
+    "pointing/simple-locators",
+    "pointing/suggest",
+];
+
+/// Returns the modules that find elements and suggest locators, joined into one script. The report
+/// runs them on the pages of a trace.
+pub fn locator_script() -> String {
+    let starts = ["aria/", "dom/", "locators/", "read/document-state", "runtime/obstacle"];
+    let is_needed = |module: &&Module| starts.iter().any(|start| module.name.starts_with(start));
+    let modules = ISOLATED_WORLD_MODULES.iter().filter(is_needed).chain(POINTING_MODULES);
+    join_or_panic(&Vec::from_iter(modules.copied()))
+}
 
 /// Joins ES modules into one classic script with `joiner::join`. `cargo mendwright` uses this for
 /// the script of its HTML report.

@@ -128,7 +128,11 @@ impl Redactor {
         if !self.has_secrets() && !may_have_credentials {
             return Redacted(json + "\n");
         }
-        let mut value: Value = serde_json::from_str(&json).unwrap_or_default();
+        self.json_line_of_value(serde_json::from_str(&json).unwrap_or_default(), masking)
+    }
+
+    /// Like [`Self::json_line`], for data that is parsed JSON already.
+    pub fn json_line_of_value(&self, mut value: Value, masking: &JsonMasking) -> Redacted {
         self.mask_json(&mut value, masking);
         Redacted(value.to_string() + "\n")
     }
@@ -141,6 +145,7 @@ impl Redactor {
             Value::String(text) if masking.masks_urls && has_query(text) => {
                 *text = self.for_message(text).0;
             }
+            Value::String(text) if text.trim().is_empty() => {}
             Value::String(text) => *text = self.mask_secrets(text).0,
             Value::Array(items) => {
                 for item in items {

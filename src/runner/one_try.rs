@@ -121,8 +121,8 @@ impl TryRunner<'_> {
             None => VerdictSubject::Test,
         };
         let verdict = verdict::decide_and_report(test, ending, &screenshot_line, subject);
-        let verdict = verdict::add_server_output(verdict, &self.record, &active.server_logs);
-        if self.record.writer.keeps_trace(verdict.failure().is_some()) {
+        let verdict = verdict::add_server_output(verdict, test);
+        if self.record.writer.may_trace() {
             test.update_trace_activity();
         }
         let finished = FinishedTry {

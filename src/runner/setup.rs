@@ -13,7 +13,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::pool;
 use crate::record::{Record, TryInfo, output_folder, record_this_process};
 use crate::redact::secret;
-use crate::server::{self, ServerLog};
+use crate::server::{self};
 use crate::session::{TestInfo, TestState};
 
 /// What `#[resilient_test]` knows about a test at compile time.
@@ -49,8 +49,6 @@ pub(super) struct TestSetup {
 /// contexts, and undoes what [`TestSetup::start_try`] has registered for the thread.
 pub(super) struct ActiveTry {
     pub state: Arc<TestState>,
-    /// The output of each `[web_server]` since the try started.
-    pub server_logs: Vec<ServerLog>,
 }
 
 impl Drop for ActiveTry {
@@ -175,7 +173,8 @@ impl TestSetup {
         // The text that `Secret::expose` returns must be masked too, even if the test never passes
         // the `Secret` itself to a method such as `fill`.
         secret::set_expose_observer(Some(Box::new(move |exposed| record.add_secret(exposed))));
-        Ok(ActiveTry { state, server_logs: servers.logs })
+        state.servers.watch_output(servers.logs);
+        Ok(ActiveTry { state })
     }
 }
 

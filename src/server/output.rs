@@ -31,6 +31,8 @@ pub(crate) struct ServerLog {
     start: u64,
     /// The values in the command's environment and arguments that look like credentials.
     secrets: Vec<String>,
+    /// The byte offsets at which the test has sent an action, each with the number of that step.
+    actions: Vec<(u64, u32)>,
 }
 
 impl ServerLog {
@@ -45,7 +47,7 @@ impl ServerLog {
                 secrets.push(value);
             }
         }
-        Self { command: command.to_owned(), path, start: 0, secrets }
+        Self { command: command.to_owned(), path, start: 0, secrets, actions: Vec::new() }
     }
 
     /// Makes the reader ignore the output that has been written so far.
@@ -54,10 +56,17 @@ impl ServerLog {
         Self { start: fs::metadata(&self.path).map_or(0, |file| file.len()), ..self }
     }
 
+    /// Notes that later output follows the action with this step number.
+    pub fn note_action(&mut self, step: u32) {
+        let offset = fs::metadata(&self.path).map_or(0, |file| file.len());
+        self.actions.pop_if(|(earlier, _)| *earlier == offset);
+        self.actions.push((offset, step));
+    }
+
     /// Returns whether the output has the message with which Cargo ends a failed build. The word
     /// "error" before that message is not matched, because colour codes may surround it.
     pub(super) fn has_compile_failure(&self) -> bool {
-        let bytes = read_tail(&self.path, self.start).unwrap_or_default();
+        let (_, bytes) = read_tail(&self.path, self.start).unwrap_or_default();
         String::from_utf8_lossy(&bytes).contains(" could not compile `")
     }
 
@@ -69,14 +78,24 @@ impl ServerLog {
     /// Returns the lines of output, without colour codes and with the secrets of all tests of this
     /// run masked.
     pub fn lines(&self) -> Vec<String> {
+        self.lines_with_steps().into_iter().map(|(line, _)| line).collect()
+    }
+
+    /// Like [`Self::lines`], with the number of the test's last action before each line.
+    pub fn lines_with_steps(&self) -> Vec<(String, Option<u32>)> {
         static COLOUR: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*[A-Za-z]").expect("a valid pattern"));
-        let bytes = read_tail(&self.path, self.start).unwrap_or_default();
+        let (mut offset, bytes) = read_tail(&self.path, self.start).unwrap_or_default();
         if bytes.is_empty() {
             return Vec::new();
         }
-        let text = String::from_utf8_lossy(&bytes);
-        self.mask(&COLOUR.replace_all(&text, "")).lines().map(str::to_owned).collect()
+        let mut steps = bytes.split_inclusive(|byte| *byte == b'\n').map(|line| {
+            let earlier = &self.actions[..self.actions.partition_point(|(at, _)| *at <= offset)];
+            offset += line.len() as u64;
+            earlier.last().map(|(_, step)| *step)
+        });
+        let text = self.mask(&COLOUR.replace_all(&String::from_utf8_lossy(&bytes), ""));
+        text.lines().map(|line| (line.to_owned(), steps.next().flatten())).collect()
     }
 
     /// Masks the known secrets, and any value that follows a word such as `password:` or `Bearer`.
@@ -125,8 +144,8 @@ fn named_values(command: &str) -> Vec<(String, String)> {
 }
 
 /// Reads the file from the offset `start` to its end, but at most the last [`MAX_BYTES_READ`]
-/// bytes.
-fn read_tail(path: &Path, start: u64) -> io::Result<Vec<u8>> {
+/// bytes. Returns the offset of the first byte, and the bytes.
+fn read_tail(path: &Path, start: u64) -> io::Result<(u64, Vec<u8>)> {
     let mut file = File::open(path)?;
     let first = start.max(file.metadata()?.len().saturating_sub(MAX_BYTES_READ));
     file.seek(io::SeekFrom::Start(first))?;
@@ -135,7 +154,8 @@ fn read_tail(path: &Path, start: u64) -> io::Result<Vec<u8>> {
     // If the limit has cut the first line, drop the rest of that line. It could hold the end of a
     // secret, which would not be recognised and masked.
     let cut_line = if first > start { bytes.iter().position(|byte| *byte == b'\n') } else { None };
-    Ok(bytes.split_off(cut_line.map_or(0, |at| at + 1)))
+    let skipped = cut_line.map_or(0, |at| at + 1);
+    Ok((first + skipped as u64, bytes.split_off(skipped)))
 }
 
 /// Makes `secret` known to the other tests of the run, so that they mask it too. All tests share

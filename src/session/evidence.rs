@@ -1,4 +1,4 @@
-//! Gathers the evidence that a failed or healed test leaves: screenshots and the trace. Secrets are
+//! Gathers the evidence that a failed or healed test leaves: screenshots, copies of the DOM and the trace. Secrets are
 //! blacked out in the screenshots.
 //!
 //! The *trace* holds the screenshots and other details that the report shows for a test. To *heal*
@@ -10,12 +10,16 @@ use std::time::Duration;
 use tokio::time::timeout;
 
 use super::test_state::TestState;
-use crate::driver::{self, BrowserPage};
+use crate::driver::{self, Attempt, BrowserPage, OutlineLine, SnapshotMarks};
 use crate::protocol::NetworkErrorKind;
+use crate::record::{DomSnapshot, OutlineEntry, SnapshotMoment};
 
 /// How long to wait for a screenshot. A page that has hung never draws one, and the report of the
 /// test's failure should not be held up for long.
 const SCREENSHOT_TIMEOUT: Duration = Duration::from_secs(3);
+const SNAPSHOT_TIMEOUT: Duration = Duration::from_secs(20);
+/// A larger page, which has more than about 15,000 nodes, takes seconds to outline.
+const MOST_CHUNKS_WITH_OUTLINE: usize = 60;
 const COOKIE_READ_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// Adds the cookies and tokens that the test's browser contexts use to the test's secrets, so that
@@ -66,6 +70,76 @@ pub(crate) async fn add_final_screenshot_to_trace(test: &TestState) {
         && let Some(png) = take_screenshot(test, &page).await
     {
         test.record.writer.add_picture(None, "screen", &png, None);
+    }
+}
+
+/// Adds a DOM snapshot of the page to the trace: a copy from which the report draws the page again.
+pub(crate) async fn add_snapshot(
+    test: &TestState,
+    page: &BrowserPage,
+    moment: SnapshotMoment,
+    marks: SnapshotMarks<'_>,
+) {
+    let writer = &test.record.writer;
+    let taking = async {
+        let snapshot = take_snapshot(test, page, marks).await?;
+        Ok((snapshot, driver::snapshot::new_resources(page).await))
+    };
+    let outcome: Result<Attempt<_>, _> = timeout(SNAPSHOT_TIMEOUT, taking).await;
+    let problem = match outcome {
+        Ok(Ok((snapshot, resources))) => return writer.add_snapshot(snapshot, resources, moment),
+        Ok(Err(obstacle)) => obstacle.into_error().to_string(),
+        Err(_) => format!("copying the page took longer than {SNAPSHOT_TIMEOUT:?}"),
+    };
+    if let SnapshotMoment::After(step) = moment {
+        writer.edit_step_trace(step, |step| step.snapshot_problem = Some(problem));
+    }
+}
+
+async fn take_snapshot(
+    test: &TestState,
+    page: &BrowserPage,
+    marks: SnapshotMarks<'_>,
+) -> Attempt<DomSnapshot> {
+    let document = driver::snapshot::take(page, marks).await?;
+    let documents = document.with_frames();
+    let screenshot = match documents.iter().any(|document| document.needs_screenshot) {
+        true => take_screenshot(test, page).await,
+        false => None,
+    };
+    let chunk_count: usize = documents.iter().map(|document| document.chunks.len()).sum();
+    let outline =
+        if chunk_count <= MOST_CHUNKS_WITH_OUTLINE { read_outline(page).await } else { None };
+    let (page, has_scroll_bars) = (page.id().to_owned(), test.settings.headful);
+    Ok(DomSnapshot { page, document, outline, screenshot, has_scroll_bars })
+}
+
+/// Returns the roles, names and texts of the page, without what has been typed into its fields.
+pub(crate) async fn read_outline(page: &BrowserPage) -> Option<Vec<OutlineEntry>> {
+    let lines = timeout(SCREENSHOT_TIMEOUT, driver::element::outline(page, None, &[])).await;
+    let entry_of = |OutlineLine { role, name, marks, text, .. }| {
+        let is_field = matches!(&*role, "textbox" | "searchbox" | "combobox" | "spinbutton");
+        let text = text.filter(|_| !is_field).unwrap_or_default();
+        OutlineEntry { role, name, states: marks, text }
+    };
+    Some(lines.ok()?.ok()?.into_iter().map(entry_of).collect())
+}
+
+/// Adds the DOM snapshots of the end of the test: one for each page whose last action lacks one of
+/// its result, and with `shows_end` one of the page that was used last.
+pub(crate) async fn add_final_snapshots(test: &TestState, shows_end: bool) {
+    let writer = &test.record.writer;
+    let last_used = test.screenshots.last_used_page();
+    for page in test.contexts().iter().flat_map(|context| context.driver.pages()) {
+        let is_last_used = last_used.as_ref().is_some_and(|it| it.id() == page.id());
+        let moment = if is_last_used && shows_end && writer.may_trace() {
+            SnapshotMoment::EndOfTest
+        } else if writer.lacks_snapshot_after_action(page.id()) {
+            SnapshotMoment::BetweenSteps
+        } else {
+            continue;
+        };
+        add_snapshot(test, &page, moment, SnapshotMarks::default()).await;
     }
 }
 

@@ -1,11 +1,13 @@
 //! The servers of the app that one test runs against.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use url::Url;
 
 use crate::config::Settings;
 use crate::driver::AppOrigins;
+use crate::server::ServerLog;
+use crate::sync::lock;
 
 pub(crate) struct TestServers {
     /// The name and the URL of each `[web_server]` in the settings that is enabled.
@@ -14,6 +16,8 @@ pub(crate) struct TestServers {
     in_process: OnceLock<Url>,
     /// The origins that belong to the app. Only they are sent the test's credentials.
     pub app_origins: Arc<AppOrigins>,
+    /// The output of each `[web_server]` since the test began.
+    logs: Mutex<Vec<ServerLog>>,
 }
 
 impl TestServers {
@@ -22,7 +26,22 @@ impl TestServers {
         for (_, url) in &web_servers {
             app_origins.add(url);
         }
-        Self { web_servers, in_process: OnceLock::new(), app_origins }
+        Self { web_servers, in_process: OnceLock::new(), app_origins, logs: Mutex::default() }
+    }
+
+    pub fn watch_output(&self, logs: Vec<ServerLog>) {
+        *lock(&self.logs) = logs;
+    }
+
+    /// Notes that what the servers print from now on follows the action with this step number.
+    pub fn note_action(&self, step: u32) {
+        for log in lock(&self.logs).iter_mut() {
+            log.note_action(step);
+        }
+    }
+
+    pub fn logs(&self) -> Vec<ServerLog> {
+        lock(&self.logs).clone()
     }
 
     /// Adds a server that the test runs in its own process to the app's origins. The first such

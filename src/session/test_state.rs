@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 use url::Url;
 
-use super::context_state::ContextState;
+use super::context_state::{ContextState, within_open_timeout};
 use super::endless_work::EndlessWork;
 use super::handlers::BackgroundHandlers;
 use super::input_history::InputHistory;
@@ -24,7 +24,7 @@ use super::trace_activity::TraceActivity;
 use crate::ai::Model;
 use crate::config::Settings;
 use crate::dom::Selector;
-use crate::driver::BrowserPage;
+use crate::driver::{self, BrowserPage};
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory::{Memory, MemoryFile, MemoryKey};
 use crate::naming;
@@ -216,6 +216,9 @@ impl TestState {
     /// Writes the files that a context has been recording, and adds a fault for each that cannot be
     /// written.
     pub async fn finish_recordings(&self, context: &ContextState) {
+        for page in context.driver.pages() {
+            self.save_video(&page).await;
+        }
         for finish in context.take_recordings() {
             let has_passed = !self.has_body_ended_early.load(Ordering::Relaxed)
                 && self.record.problems_at_end().is_empty()
@@ -224,6 +227,16 @@ impl TestState {
             if let Err(error) = finish(has_passed).await {
                 self.add_fault(error.to_string());
             }
+        }
+    }
+
+    /// Ends and saves the page's video, if it has one. A video that cannot be had, as after a crash,
+    /// gives a notice and does not change the test's result.
+    pub async fn save_video(&self, page: &BrowserPage) {
+        match within_open_timeout(driver::video::finish(page)).await {
+            Ok(Some(video)) => self.record.writer.add_video(video.began, &video.mp4),
+            Ok(None) => {}
+            Err(error) => self.notice(&format!("a video of {} is lost: {error}", self.info.name)),
         }
     }
 
@@ -242,7 +255,7 @@ impl TestState {
         context.drop_scope_states();
         self.record.add_tokens(context.driver.sent_credentials().take());
         if self.record.writer.may_trace() {
-            lock(&self.contexts.activity_of_closed).add(&context.driver, &self.record.writer);
+            lock(&self.contexts.activity_of_closed).add(&context.driver, &self.record);
         }
         context.driver.close();
         lock(&self.contexts.open).retain(|open| !Arc::ptr_eq(&open.state, context));
@@ -258,13 +271,13 @@ impl TestState {
         lock(&self.contexts.browser).take();
     }
 
-    /// Brings the console messages and the requests in the trace up to date.
+    /// Brings the console messages, the requests and the dialogs in the trace up to date.
     pub fn update_trace_activity(&self) {
         let mut activity = lock(&self.contexts.activity_of_closed).clone();
         for context in self.contexts() {
-            activity.add(&context.driver, &self.record.writer);
+            activity.add(&context.driver, &self.record);
         }
-        activity.put_in_trace(&self.record.writer);
+        activity.put_in_trace(&self.record);
     }
 
     /// Forgets the provisional checks of all pages. These are assertions that passed while a server

@@ -84,6 +84,7 @@ impl BrowserStep<'_> {
         let settles_by_default = !matches!(plan.kind, StepKind::Assert(_) | StepKind::Poll);
         let settles =
             plan.options.settle.unwrap_or(settles_by_default) && !self.run.has_sent_input();
+        let documents_before_settling = scope.driver.main_documents_committed();
         if settles {
             let element = (is_action && plan.locator.is_some()).then_some(&observed_target);
             self.require_settled_page(element).await?;
@@ -114,6 +115,13 @@ impl BrowserStep<'_> {
             self.collect_details().await;
         }
 
+        if plan.kind.changes_page() && !self.run.has_sent_input() {
+            self.details.snapshot_before_action(&mut self.run).await;
+        }
+        // It is the earlier document that has settled, and a new one may still be starting up.
+        if settles && scope.driver.main_documents_committed() != documents_before_settling {
+            return Err(Obstacle::document_replaced().into());
+        }
         let _input_lock = plan.kind.is_input().then(|| scope.driver.lock_input()).transpose()?;
         match self.call_operation(&observed_target).await {
             Some(Ok(())) if is_action => Ok(AttemptEnd::Passed),
@@ -158,6 +166,9 @@ impl BrowserStep<'_> {
         self.set_action_has_acted(true);
         if plan.kind.changes_page() {
             scope.record().steps.note_action_attempt(&plan.call);
+            let number = self.run.log.step_number();
+            scope.record().writer.note_action_sent(number, plan.kind.is_input());
+            scope.test.servers.note_action(number);
         }
         if !self.run.has_sent_input() {
             self.memory.note_log_position(scope.driver.context().events().next_position());

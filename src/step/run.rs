@@ -21,7 +21,7 @@ use super::learning::observer::MemoryObserver;
 use super::model::advisor::ModelAdvisor;
 use super::overlays::OverlayClearer;
 use super::reporting::details::StepDetails;
-use super::reporting::{cause, failure, step_end};
+use super::reporting::{cause, failure, snapshots, step_end};
 use super::step_loop::{HealOutcome, LoopSettings, StepDriver, WaitStatus, run_loop};
 use super::step_run::StepRun;
 use crate::driver::{ActionSpan, InputSentMarker, Obstacle};
@@ -99,7 +99,7 @@ fn find_mistake(run: &StepRun<'_>) -> Option<String> {
 }
 
 async fn finish(step: BrowserStep<'_>, outcome: Result<(), Blocker>) -> Result {
-    let BrowserStep { run, memory, model, mut details, .. } = step;
+    let BrowserStep { mut run, memory, model, mut details, .. } = step;
     let StepRun { scope, plan, .. } = run;
     empty_counts::record_whether_locator_matches(&run).await;
     if let Some(change) = memory.slight_change() {
@@ -108,9 +108,11 @@ async fn finish(step: BrowserStep<'_>, outcome: Result<(), Blocker>) -> Result {
     memory.finish(&run, outcome.is_ok());
     if let Err(blocker) = outcome {
         let error = failure::build_error(&run, blocker, model.notes()).await;
+        snapshots::after_step(&mut run, false).await;
         step_end::record_end(&run, details, model.notes(), Some(&error));
         return Err(error);
     }
+    snapshots::after_step(&mut run, true).await;
     tracing::debug!(elapsed = ?run.deadline.started().elapsed(), "done");
     scope.record().steps.note_passed(plan.summary());
     step_end::record_end(&run, details, model.notes(), None);
@@ -176,6 +178,7 @@ impl StepDriver for BrowserStep<'_> {
             let outcome = self.attempt_unless_request_is_too_large().await;
             if let Err(blocker) = &outcome {
                 self.note_blocker(blocker);
+                self.details.snapshot_before_wait(&mut self.run).await;
             }
             outcome
         })

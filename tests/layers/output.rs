@@ -25,6 +25,7 @@ const FILES_THAT_WRITE: &[&str] = &[
     "api/network/mocks/har_recording.rs",
     "memory/file.rs",
     "record/output/files.rs",
+    "record/output/trace_writing.rs",
     "record/output/writer.rs",
     "redact/terminal.rs",
     // These write secrets on purpose, to files that only the user can read: a storage state, and

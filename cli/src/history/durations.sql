@@ -7,4 +7,5 @@ WITH aged AS (
     SELECT *, cume_dist() OVER (PARTITION BY package, test ORDER BY duration) AS place
     FROM aged WHERE age <= 9
 )
-SELECT test, min(duration) FROM ranked WHERE place >= 0.5 GROUP BY package, test;
+SELECT test, (min(duration) + min(duration) FILTER (WHERE place > 0.5)) / 2
+FROM ranked WHERE place >= 0.5 GROUP BY package, test;

@@ -4,7 +4,7 @@
 -- The first part creates temporary `span_` tables with the rows of those runs. Each later part
 -- starts with a marker line that gives a key and a title, and is a query whose result is shown as
 -- one table. A column whose name ends in _ms is a duration, and one that ends in _rate is a
--- fraction of 1.
+-- fraction of 1. The median of an even number of durations is the mean of the middle two.
 --
 -- A "result" is one test in one run, and a "try" is one attempt at that test. A "heal" is an
 -- attempt to replace a locator that has stopped matching. Its `replacement` is NULL if the attempt
@@ -54,6 +54,17 @@ SELECT (SELECT count(*) FROM span_runs) AS runs, count(*) AS tests,
     (SELECT avg(is_healed) FROM span_steps WHERE locator IS NOT NULL) AS heal_rate,
     (SELECT avg(error IS NULL) FROM span_steps WHERE needed_help) AS recovery_rate
 FROM span_results;
+
+--: failing Tests that failed in their latest run
+-- A failure is "new" if the test's result before it was no failure.
+WITH streaks AS (
+    SELECT package, test, coalesce(max(started) FILTER (WHERE status <> 'failed'), 0) AS last_good
+    FROM span_results GROUP BY package, test HAVING max(is_latest AND status = 'failed')
+)
+SELECT test, CASE WHEN count(*) = 1 AND last_good > 0 THEN 'new' END AS failure,
+    count(*) AS failed_runs, strftime('%Y-%m-%d %H:%M', min(started) / 1000, 'unixepoch') AS since_utc
+FROM span_results JOIN streaks USING (package, test) WHERE started > last_good
+GROUP BY package, test ORDER BY failed_runs, test;
 
 --: selectors Selectors, least reliable first
 -- `is_lost` means that the locator matched nothing or several elements. `is_replaced` means that a
@@ -135,7 +146,8 @@ WITH ranked AS (
     SELECT name, duration, cume_dist() OVER (PARTITION BY name ORDER BY duration) AS place
     FROM span_steps
 )
-SELECT name AS step, count(*) AS uses, min(duration) FILTER (WHERE place >= 0.5) AS median_ms,
+SELECT name AS step, count(*) AS uses,
+    (min(duration) FILTER (WHERE place >= 0.5) + min(duration) FILTER (WHERE place > 0.5)) / 2 AS median_ms,
     min(duration) FILTER (WHERE place >= 0.95) AS p95_ms, sum(duration) AS total_ms
 FROM ranked GROUP BY name ORDER BY total_ms DESC, name;
 
@@ -144,7 +156,8 @@ WITH ranked AS (
     SELECT *, cume_dist() OVER (PARTITION BY package, test ORDER BY duration) AS place
     FROM span_results
 )
-SELECT test, count(*) AS runs, min(duration) FILTER (WHERE place >= 0.5) AS median_ms,
+SELECT test, count(*) AS runs,
+    (min(duration) FILTER (WHERE place >= 0.5) + min(duration) FILTER (WHERE place > 0.5)) / 2 AS median_ms,
     max(duration) AS slowest_ms, avg(status <> 'failed') AS success_rate,
     avg(status = 'flaky') AS flake_rate
 FROM ranked GROUP BY package, test ORDER BY median_ms DESC, test;

@@ -118,7 +118,7 @@ struct RunStart {
 }
 
 /// Reads only the first line of a record, which names the test and its run.
-fn first_line_of(record: &Path) -> Option<Begin> {
+pub fn first_line_of(record: &Path) -> Option<Begin> {
     let line = BufReader::new(std::fs::File::open(record).ok()?).lines().next()?.ok()?;
     serde_json::from_str(&line).ok()
 }

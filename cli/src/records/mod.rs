@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use mendwright::__private::format::ProcessRecord;
 use serde::Serialize;
 
-pub use folders::{RunFolder, RunSelection, outputs_in};
+pub use folders::{RunFolder, RunSelection, first_line_of, outputs_in};
 pub use run_errors::RunError;
 pub use tries::{RecordedStep, RecordedTry};
 

@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use mendwright::__private::format::{
-    Begin, End, HealAttempt, RecordLine, StepEnd, StepStart, VERSION,
+    Begin, End, HealAttempt, RecordLine, StepAccount, StepEnd, StepStart, VERSION, Video,
 };
 
 pub struct RecordedTry {
@@ -13,6 +13,9 @@ pub struct RecordedTry {
     /// The id and the version of the browser that the test used.
     pub browser: Option<(String, String)>,
     pub steps: Vec<RecordedStep>,
+    /// What the steps have caused. `None` if the record does not say.
+    pub accounts: Option<Vec<StepAccount>>,
+    pub videos: Vec<Video>,
     /// `None` if the process was killed, or is still running.
     pub end: Option<End>,
     /// True if the record has a damaged line. Only the lines before that one have been read.
@@ -48,6 +51,8 @@ impl RecordedTry {
             begin,
             browser: None,
             steps: Vec::new(),
+            accounts: None,
+            videos: Vec::new(),
             end: None,
             is_damaged: false,
         };
@@ -72,6 +77,8 @@ impl RecordedTry {
                     recorded.end = Some(end);
                 }
             }
+            RecordLine::Accounts { accounts } => self.accounts = Some(accounts),
+            RecordLine::Video(video) => self.videos.push(video),
             RecordLine::End(end) => self.end = Some(end),
             RecordLine::Begin(_) | RecordLine::Unknown => {}
         }

@@ -7,10 +7,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use mendwright::__private::ModelCall;
 use mendwright::__private::format::{
-    ConsoleEntry, NetworkEntry, StepEnd, StepStart, StepTrace, Trace,
+    ConsoleEntry, DialogEntry, NetworkEntry, StepAccount, StepEnd, StepStart, StepTrace, Trace,
 };
 use serde::Serialize;
 
+use super::comparison::Comparison;
+use super::last_good::GoodTries;
 use super::traces::{LoadedTrace, TraceReader};
 use crate::records::{RecordedTest, RecordedTry, Records, RunError, Status, title_of};
 
@@ -53,6 +55,8 @@ pub struct TestEntry<'a> {
     pub name: &'a str,
     /// The project that the test ran in, if any.
     pub project: Option<&'a str>,
+    /// The id of the run that the test was part of.
+    pub run: &'a str,
     pub status: Status,
     /// The reason that the test gave to `skip!`, if it was skipped.
     pub skipped: Option<&'a str>,
@@ -80,6 +84,16 @@ pub struct TryEntry<'a> {
     console: Vec<ConsoleEntry>,
     network: Vec<NetworkEntry>,
     server_output: Vec<String>,
+    /// For each of those lines, the number of the last action before it, if any.
+    server_output_steps: Vec<Option<u32>>,
+    dialogs: Vec<DialogEntry>,
+    /// The digest by which the HTML page finds the try's DOM snapshots, if it has any.
+    dom: Option<String>,
+    /// The id of the DOM snapshot from the end of the try.
+    last_snapshot: Option<u32>,
+    videos: Vec<VideoEntry>,
+    /// For a failed try, how it differs from the test's last good try, if there is one.
+    comparison: Option<Comparison>,
     model_calls: &'a [ModelCall],
 }
 
@@ -90,6 +104,17 @@ pub struct StepEntry<'a> {
     pub end: Option<&'a StepEnd>,
     #[serde(skip_serializing_if = "Option::is_none")]
     trace: Option<StepTrace>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    account: Option<StepAccount>,
+}
+
+#[derive(Serialize)]
+struct VideoEntry {
+    /// When the video begins.
+    at: u64,
+    file: String,
+    /// The digest of the MP4, by which the HTML page finds the video. `None` if it was not loaded.
+    digest: Option<String>,
 }
 
 /// A screenshot.
@@ -103,6 +128,8 @@ struct PictureEntry {
     digest: String,
     /// The box of the step's element: left, top, width and height, as fractions of the image.
     mark: Option<[f64; 4]>,
+    /// Whether the screenshot was taken before its step has done anything.
+    is_before: bool,
 }
 
 impl<'a> ReportContents<'a> {
@@ -110,6 +137,7 @@ impl<'a> ReportContents<'a> {
         records: &'a Records,
         run_errors: &'a BTreeSet<RunError>,
         trace_reader: &mut TraceReader,
+        good_tries: &GoodTries,
     ) -> Self {
         let tries = || records.tests.iter().flat_map(|test| &test.tries);
         let processes = || records.processes.iter();
@@ -137,19 +165,26 @@ impl<'a> ReportContents<'a> {
         };
         Self {
             overview,
-            tests: records.tests.iter().map(|test| TestEntry::of(test, trace_reader)).collect(),
+            tests: records
+                .tests
+                .iter()
+                .map(|test| TestEntry::of(test, trace_reader, good_tries))
+                .collect(),
         }
     }
 }
 
-/// Counts the shards. Each project is run by a test command of its own, which has its own shard id,
-/// so this returns the number of ids in the project that has the most.
+/// Counts the shards. Each run, and each project within a run, has shard ids of its own. So this
+/// returns the number of ids in the run and the project that have the most.
 fn count_shards(records: &Records) -> usize {
-    let mut ids_by_project: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
-    for test_try in records.tests.iter().flat_map(|test| &test.tries) {
-        ids_by_project.entry(&test_try.begin.project).or_default().insert(&test_try.begin.shard);
+    let mut shard_ids: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+    for RecordedTry { begin, .. } in records.tests.iter().flat_map(|test| &test.tries) {
+        // The shards of a partition belong together, even if CI has run one again under a new id.
+        let run = begin.partition.is_none().then_some(&begin.run);
+        let shard = begin.partition.map(|it| it.number).ok_or(&begin.shard);
+        shard_ids.entry((run, &begin.project)).or_default().insert(shard);
     }
-    ids_by_project.values().map(BTreeSet::len).max().unwrap_or(0)
+    shard_ids.values().map(BTreeSet::len).max().unwrap_or(0)
 }
 
 impl<'a> TestEntry<'a> {
@@ -158,7 +193,7 @@ impl<'a> TestEntry<'a> {
         title_of(self.name, self.project)
     }
 
-    fn of(test: &'a RecordedTest, trace_reader: &mut TraceReader) -> Self {
+    fn of(test: &'a RecordedTest, trace_reader: &mut TraceReader, good_tries: &GoodTries) -> Self {
         let heals = test.last().heals().map(|(step, _, replacement)| {
             let old = step.locator.as_ref().unwrap_or(&step.name);
             format!("{}:{}: {old} → {replacement}", step.file, step.source_line)
@@ -167,6 +202,7 @@ impl<'a> TestEntry<'a> {
             package: &test.first().begin.package,
             name: &test.first().begin.test,
             project: test.first().begin.project.as_deref(),
+            run: &test.first().begin.run,
             status: test.status(),
             skipped: test.last().skip_reason(),
             duration: test.duration(),
@@ -174,32 +210,43 @@ impl<'a> TestEntry<'a> {
             tries: test
                 .tries
                 .iter()
-                .map(|test_try| {
-                    TryEntry::of(test_try, trace_reader.load_for_record(&test_try.path))
-                })
+                .map(|test_try| TryEntry::of(test_try, trace_reader, good_tries))
                 .collect(),
         }
     }
 }
 
 impl<'a> TryEntry<'a> {
-    fn of(test_try: &'a RecordedTry, loaded: LoadedTrace) -> Self {
-        let has_trace = loaded.trace.is_some();
-        let Trace { message, mut steps, pictures, console, network, server_output, .. } =
-            loaded.trace.unwrap_or_default();
-        let pictures = pictures.into_iter().zip(loaded.pictures).filter_map(|(picture, digest)| {
+    fn of(test_try: &'a RecordedTry, reader: &mut TraceReader, good_tries: &GoodTries) -> Self {
+        let LoadedTrace { trace, withheld } = reader.load_trace(&test_try.path);
+        let good_try = test_try.failure().and_then(|_| good_tries.last_before(test_try));
+        let comparison =
+            good_try.map(|good| Comparison::of(test_try, trace.as_ref(), &good, reader));
+        let has_trace = trace.is_some();
+        let trace = trace.unwrap_or_default();
+        let Trace { message, mut steps, mut accounts, pictures, .. } = trace;
+        let videos = test_try.videos.iter().map(|video| VideoEntry {
+            at: video.at,
+            file: video.file.clone(),
+            digest: reader.load_video(&test_try.path, &video.file),
+        });
+        let videos = videos.collect();
+        let dom = has_trace.then(|| reader.load_dom(&test_try.path)).flatten();
+        let pictures = pictures.into_iter().filter_map(|picture| {
             Some(PictureEntry {
                 step: picture.step,
                 kind: picture.kind,
+                digest: reader.load_picture(&test_try.path, &picture.file)?,
                 file: picture.file,
-                digest: digest?,
                 mark: picture.mark,
+                is_before: picture.is_before,
             })
         });
         let steps = test_try.steps.iter().map(|recorded| StepEntry {
             step: &recorded.step,
             end: recorded.end.as_ref(),
             trace: steps.remove(&recorded.step.number),
+            account: accounts.remove(&recorded.step.number),
         });
         Self {
             attempt: test_try.begin.attempt,
@@ -212,11 +259,17 @@ impl<'a> TryEntry<'a> {
             }),
             steps: steps.collect(),
             has_trace,
-            trace_withheld: loaded.withheld,
+            trace_withheld: withheld,
             pictures: pictures.collect(),
-            console,
-            network,
-            server_output,
+            console: trace.console,
+            network: trace.network,
+            server_output: trace.server_output,
+            server_output_steps: trace.server_output_steps,
+            dialogs: trace.dialogs,
+            dom,
+            last_snapshot: trace.last_snapshot,
+            videos,
+            comparison,
             model_calls: test_try.end.as_ref().map_or(&[], |end| &end.model_calls),
         }
     }

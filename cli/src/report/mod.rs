@@ -1,9 +1,11 @@
 //! The `report` command: writes one HTML page for a test run, and the same results as JUnit XML and
 //! JSON. The `test` command writes its report through this module too.
 
+mod comparison;
 mod contents;
 mod html;
 mod junit;
+mod last_good;
 mod traces;
 
 use std::collections::BTreeSet;
@@ -20,6 +22,7 @@ use crate::records::{Records, RunError, RunSelection};
 use crate::terminal::{self, BAD, BOLD, safe_line};
 use crate::workspace::settings_folder;
 use contents::ReportContents;
+use last_good::GoodTries;
 use traces::TraceReader;
 
 #[derive(Default, clap::Args)]
@@ -35,6 +38,9 @@ pub struct ReportOptions {
     /// Report all runs in the folders as one
     #[arg(long, conflicts_with = "run")]
     all: bool,
+    /// More output folders in which to look for a failed test's last good run; may be repeated
+    #[arg(long, value_name = "FOLDER")]
+    last_good: Vec<PathBuf>,
     /// An age identity file, to open encrypted traces [default: the `identity` setting]
     #[arg(long, value_name = "FILE")]
     identity: Option<PathBuf>,
@@ -132,7 +138,8 @@ pub fn write(
     identity: Option<&Path>,
 ) -> Result<WrittenReport> {
     let mut trace_reader = TraceReader::new(identity)?;
-    let contents = ReportContents::of(records, run_errors, &mut trace_reader);
+    let good_tries = GoodTries::find(records, outputs, &options.last_good)?;
+    let contents = ReportContents::of(records, run_errors, &mut trace_reader, &good_tries);
     terminal::warn_of_files(&records.damaged, "cannot be read whole");
     terminal::warn_of_files(&trace_reader.problems, "is left out");
     // A history that cannot be read only costs the trends. The run's own results are still written.
@@ -148,7 +155,7 @@ pub fn write(
     };
     save("junit.xml", junit::of(&contents)?)?;
     save("report.json", serde_json::json!(contents).to_string())?;
-    let page = save("index.html", html::of(&contents, &trace_reader.pictures, &figures))?;
+    let page = save("index.html", html::of(&contents, &trace_reader.embedded, &figures))?;
     let TraceReader { problems, decrypted_files, traces_left_encrypted, .. } = trace_reader;
     Ok(WrittenReport { page, figures, problems, decrypted_files, traces_left_encrypted })
 }

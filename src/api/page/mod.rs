@@ -553,7 +553,12 @@ impl Page {
                 Ok(())
             })
         });
-        closing.after(Box::pin(async move { test_end::finish_page(&scope).await }))
+        let page = self.browser_page().clone();
+        closing.after(Box::pin(async move {
+            let finished = test_end::finish_page(&scope).await;
+            scope.test.save_video(&page).await;
+            finished
+        }))
     }
 
     /// Returns whether the page has been closed, by the test or by its own script.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::downloads::BrowserDownload;
 use super::session_storage;
-use crate::driver::{Attempt, BrowserContext, BrowserPage, Obstacle};
+use crate::driver::{Attempt, BrowserContext, BrowserPage, Obstacle, video};
 
 /// Opens a blank page, and waits until the page is ready to navigate.
 pub(crate) async fn open_page(context: &BrowserContext) -> Attempt<BrowserPage> {
@@ -14,6 +14,7 @@ pub(crate) async fn open_page(context: &BrowserContext) -> Attempt<BrowserPage> 
     let page = context.page_with_id(&id).ok_or_else(Obstacle::context_closed)?;
     let saved = std::mem::take(&mut context.overrides().session_storage);
     session_storage::restore_in_later_documents(&page, &saved).await?;
+    video::require_started(&page).await?;
     Ok(page)
 }
 

@@ -54,7 +54,7 @@ pub(in crate::driver) async fn document_of_frame(
 
 /// Resolves the locator only as far as the segment with the index `last_segment`, which then counts
 /// as the element.
-pub(super) async fn resolve_up_to(
+pub(in crate::driver) async fn resolve_up_to(
     page: &BrowserPage,
     target: &Target,
     last_segment: usize,

@@ -2,9 +2,11 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Instant;
 
 use super::bounded_list::BoundedList;
 use crate::driver::network::exchange::NetworkRequest;
+use crate::driver::page::dialogs::BrowserDialog;
 use crate::protocol::{Realm, WebSocketMessage};
 
 #[derive(Default)]
@@ -15,6 +17,10 @@ pub(crate) struct History {
     pub hidden_unloads: BoundedList<String>,
     /// The requests that the test has sent itself, with its HTTP client.
     pub own_requests: BoundedList<NetworkRequest>,
+    /// The requests that the page's scripts have sent because of the test's input, each as its time,
+    /// and its method and URL with a space between them.
+    pub caused_requests: BoundedList<(Instant, String)>,
+    pub dialogs: BoundedList<BrowserDialog>,
     pub messages: BoundedList<LoggedMessage>,
     pub errors: BoundedList<LoggedError>,
     pub sockets: BoundedList<WatchedSocket>,

@@ -12,6 +12,8 @@ pub(in crate::driver) struct InputDevices {
     buttons: Vec<MouseButton>,
     /// Whether the mouse is carrying out an HTML drag, as of a `draggable` element.
     is_dragging: bool,
+    /// Where the mouse or a finger has last gone, until the trace takes note of that.
+    pub last_point: Option<ViewportPoint>,
 }
 
 impl InputDevices {
@@ -52,6 +54,7 @@ impl InputDevices {
     /// Records a move of the mouse, and returns its event.
     pub(super) fn move_to(&mut self, position: ViewportPoint) -> InputEvent {
         self.position = position;
+        self.last_point = Some(position);
         self.event(InputAction::Move)
     }
 
@@ -64,6 +67,7 @@ impl InputDevices {
     ) -> InputEvent {
         self.buttons.retain(|held| *held != button);
         self.buttons.push(button);
+        self.last_point = Some(self.position);
         self.event(InputAction::Press { button, click_count, may_drag })
     }
 

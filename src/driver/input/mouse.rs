@@ -123,7 +123,9 @@ impl PageMouse<'_> {
 
     /// Returns the event that touches the screen at a point, and lifts the finger again.
     pub fn tap_event(self, at: ViewportPoint) -> InputEvent {
-        self.0.devices().event_at(InputAction::Tap, at)
+        let mut devices = self.0.devices();
+        devices.last_point = Some(at);
+        devices.event_at(InputAction::Tap, at)
     }
 
     /// Sends events, and waits until the page has handled them.

@@ -2,7 +2,7 @@
 //! `wait_for_request` and `wait_for_response`.
 
 use std::collections::HashMap;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::time::Instant;
 
@@ -41,6 +41,8 @@ pub(crate) struct NetworkRequest {
     pub received: OnceLock<ResponseHead>,
     /// How many bytes of the response's body the page has been given.
     pub received_bytes: AtomicUsize,
+    /// Whether the response's body has been read for the DOM snapshots of the trace.
+    pub(in crate::driver) is_read_for_trace: AtomicBool,
     end: OnceLock<RequestEnd>,
 }
 
@@ -161,6 +163,7 @@ impl RequestIndex {
             received_bytes: AtomicUsize::new(0),
             ended: OnceLock::new(),
             received: OnceLock::new(),
+            is_read_for_trace: AtomicBool::new(false),
             end: OnceLock::new(),
         });
         *latest = Arc::downgrade(&request);

@@ -1,10 +1,11 @@
 //! The dialogs that a page can open: `alert`, `confirm`, `prompt`, the `beforeunload` question, and
 //! the file chooser.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
 
-use crate::driver::{Attempt, Obstacle};
+use crate::driver::obstacle::{Attempt, Obstacle};
 use crate::injected::calls::{RemoteObject, ScriptContext};
 use crate::protocol::{Dialog, NodeReference, Reply};
 
@@ -18,6 +19,9 @@ pub(crate) struct BrowserDialog {
     pub kind: String,
     pub message: String,
     pub default_value: String,
+    pub opened: Instant,
+    /// Set when the dialog has closed: whether it was accepted, and the answer to a prompt.
+    pub outcome: OnceLock<(bool, String)>,
     send_answer: Box<dyn Fn(bool, String) -> Reply<()> + Send + Sync>,
     is_answered: AtomicBool,
     /// The page's count of dismissed `beforeunload` dialogs, by which a navigation learns that it
@@ -29,7 +33,8 @@ impl BrowserDialog {
     pub(in crate::driver) fn new(dialog: Dialog, refusals: Arc<AtomicU64>) -> Self {
         let Dialog { kind, message, default_value, answer: send_answer } = dialog;
         let is_answered = AtomicBool::new(false);
-        Self { kind, message, default_value, send_answer, is_answered, refusals }
+        let (opened, outcome) = (Instant::now(), OnceLock::new());
+        Self { kind, message, default_value, opened, outcome, send_answer, is_answered, refusals }
     }
 
     /// Accepts or dismisses the dialog. A `prompt` gets `text`, or its default value if `text` is

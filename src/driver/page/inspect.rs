@@ -51,6 +51,12 @@ pub(crate) fn has_had_input(page: &BrowserPage) -> bool {
     page.tracker().requests.input_in_document() != 0
 }
 
+/// Returns the point of the viewport to which the mouse or a finger has last gone, if either has
+/// gone anywhere since the previous call.
+pub(crate) fn take_last_point(page: &BrowserPage) -> Option<[f64; 2]> {
+    page.devices().last_point.take().map(|point| [point.x, point.y])
+}
+
 /// Returns the HTML of the main frame.
 pub(crate) async fn content(page: &BrowserPage) -> Attempt<String> {
     Ok(read::content(&page.main_context()?).await?)

@@ -22,7 +22,7 @@ pub(crate) use document::{
 pub(crate) use evaluate::{evaluate, evaluate_in_worker};
 pub(crate) use inspect::{
     bring_to_front, content, diagnostics, distinct_errors, document_state, has_had_input,
-    last_input_effects, pdf, raw_command, title, url,
+    last_input_effects, pdf, raw_command, take_last_point, title, url,
 };
 pub(crate) use navigate::{
     check_current_document_loaded, check_loaded, go_back, go_forward, has_first_document, navigate,

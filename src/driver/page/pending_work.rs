@@ -152,9 +152,12 @@ async fn collect_once(
 ) -> Attempt<PendingWork> {
     let mut pending = PendingWork::default();
     let mut worker_jobs = Vec::new();
+    let main_document = || page.main_context().ok().map(|document| document.id().to_owned());
+    let main_document_before = main_document();
     // The documents of a page that is navigating away are not asked, because Chromium holds back
     // calls to such a page.
-    if !page.is_leaving() {
+    let was_leaving = page.is_leaving();
+    if !was_leaving {
         let options = ReportOptions {
             runs_queued_tasks,
             awaits_frame: page.tracker().settling.take_expects_frame(),
@@ -200,7 +203,10 @@ async fn collect_once(
         !is_code_loading && workers::finish_jobs(page, worker_jobs, query.timeout).await?;
     // Something may have loaded since the frames answered, and may start more work.
     let has_loaded_since = page.tracker().settling.expects_frame();
-    if has_job_ended || has_loaded_since || page.main_context().is_err() {
+    // A main document that has arrived during this check has not been asked for its work.
+    let was_main_document_asked =
+        !was_leaving && main_document_before.is_some() && main_document() == main_document_before;
+    if has_job_ended || has_loaded_since || !(was_main_document_asked || page.is_leaving()) {
         pending.work.push(reaction());
     }
     Ok(pending)

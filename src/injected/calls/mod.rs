@@ -21,6 +21,7 @@ pub(crate) mod settle;
 mod signal;
 #[cfg(test)]
 mod tests;
+pub(crate) mod tools;
 mod work;
 
 pub(crate) use element_query::{ElementQuery, LocatorQuery};

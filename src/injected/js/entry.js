@@ -82,6 +82,7 @@ import {
   startTracking,
   whyNotLoaded,
 } from './settle/report.js';
+import { snapshot, snapshotFrame } from './trace/snapshot.js';
 import { answerClipboardRead, askForHooks } from './work/connection.js';
 import { finishWorkerJobs } from './work/messages.js';
 import { noteMockedStream } from './work/mocks.js';
@@ -190,6 +191,8 @@ const CALLS = {
   setFiles,
   setFocus,
   setValueDirectly,
+  snapshot,
+  snapshotFrame,
   stopAnimations,
   viewportMetrics,
   whyNotLoaded,

@@ -12,6 +12,7 @@ use super::network::network_error;
 use super::realm::local_value;
 use super::state::BidiPage;
 use super::{drag, marker_request};
+use crate::config::ViewportSize;
 use crate::image::Image;
 use crate::protocol::interface::json::{decode_base64_data, text_at};
 use crate::protocol::interface::{
@@ -214,6 +215,14 @@ impl Page for BidiPage {
             });
             resized.map_err(|error| ProtocolError::Unreadable(error.to_string()))
         })
+    }
+
+    fn start_video(&self, _size: ViewportSize) -> Reply<()> {
+        ready(Err(unsupported("`video`")))
+    }
+
+    fn finish_video(&self) -> Reply<Vec<u8>> {
+        ready(Err(unsupported("`video`")))
     }
 
     fn pdf(&self, layout: &PdfLayout) -> Reply<Vec<u8>> {

@@ -19,6 +19,7 @@ mod page;
 mod realm;
 mod router;
 mod session;
+mod video;
 
 use chromiumoxide_cdp::cdp::browser_protocol as commands;
 use chromiumoxide_cdp::cdp::js_protocol::{debugger, runtime};

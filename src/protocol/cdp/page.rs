@@ -9,6 +9,8 @@ use super::context::state::CdpPage;
 use super::context::{emulation, rules};
 use super::network::network_error;
 use super::own_scripts::{remove_own_scripts, send_own_scripts};
+use super::video;
+use crate::config::ViewportSize;
 use crate::protocol::interface::json::{decode_base64_data, text_at};
 use crate::protocol::interface::{
     InputEvent, NavigationStart, Page, PdfLayout, ProtocolError, Reply, Rule, ScreenshotClip, ready,
@@ -140,6 +142,14 @@ impl Page for CdpPage {
             ..Default::default()
         };
         self.session.call(params).read(|reply| decode_base64_data(&reply))
+    }
+
+    fn start_video(&self, size: ViewportSize) -> Reply<()> {
+        video::start(&self.session, size)
+    }
+
+    fn finish_video(&self) -> Reply<Vec<u8>> {
+        Box::pin(video::finish(self.session.clone()))
     }
 
     fn pdf(&self, layout: &PdfLayout) -> Reply<Vec<u8>> {

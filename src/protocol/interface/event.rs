@@ -47,6 +47,12 @@ pub(crate) enum Event {
         payload: String,
     },
     Dialog(Dialog),
+    /// The page's dialog has been answered, by the test or by a person. `text` is the answer to a
+    /// prompt.
+    DialogClosed {
+        is_accepted: bool,
+        text: String,
+    },
     /// An `<input type="file">` has tried to open the system's file chooser, which stays closed.
     FileChooser {
         frame: String,

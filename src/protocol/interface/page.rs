@@ -6,6 +6,7 @@ use super::error::{ProtocolError, Reply};
 use super::input::InputEvent;
 use super::network::NetworkError;
 use super::rules::Rule;
+use crate::config::ViewportSize;
 
 pub(crate) trait Page: Send + Sync {
     /// The page's id, which is also the id of its main frame.
@@ -72,6 +73,12 @@ pub(crate) trait Page: Send + Sync {
 
     /// Takes a PNG screenshot of `clip`, or with `None` of the viewport in device pixels.
     fn screenshot(&self, clip: Option<ScreenshotClip>) -> Reply<Vec<u8>>;
+
+    /// Starts to record a video of the page that is at most this large.
+    fn start_video(&self, size: ViewportSize) -> Reply<()>;
+
+    /// Ends the video, and gives it as an MP4 file. Needs several commands in turn.
+    fn finish_video(&self) -> Reply<Vec<u8>>;
 
     /// Prints the page to a PDF.
     fn pdf(&self, layout: &PdfLayout) -> Reply<Vec<u8>>;

@@ -8,4 +8,7 @@ pub mod folders;
 mod parent_process;
 pub mod process_file;
 mod source_lines;
+pub mod step_snapshots;
+mod step_times;
+pub mod trace_writing;
 pub mod writer;

@@ -1,4 +1,4 @@
-//! Writes the files of one try of a test.
+//! Writes the files of one try of a test. The methods for the trace are in `trace_writing.rs`.
 //!
 //! The *record* is a file with one line of JSON for each event, such as the start or the end of a
 //! step. It is written for every try, whether that passes or fails. The *trace* adds screenshots,
@@ -21,24 +21,23 @@ use super::files::{open_private, write_private, write_private_or_encrypted};
 use super::folders;
 use super::process_file::partition_of_nextest;
 use super::source_lines::SourceLines;
+use super::step_snapshots::StepSnapshots;
+use super::step_times::{SentAction, StepTimes};
 use crate::config::{Settings, TraceMode};
 use crate::naming::{timestamp, unique_id};
 use crate::record::call::Call;
 use crate::record::stored::format::{
-    self, Begin, End, Picture, RECORD_EXTENSION, RecordLine, Stage, StageEvent, StepEnd, StepStart,
-    StepTrace, TRACE_EXTENSION, Trace,
+    self, Begin, End, RECORD_EXTENSION, RecordLine, StepEnd, StepStart, Trace, Video,
 };
 use crate::record::stored::remedy::ModelCall;
-use crate::record::stored::run::{Fix, RunFile};
+use crate::record::stored::run::RunFile;
 use crate::redact::{JsonMasking, Redacted, Redactor, terminal};
 use crate::sync::lock;
 
-// These limits keep a test that loops for hours from filling the disk or the memory.
-const MOST_STEPS: u32 = 20_000;
-const MOST_PICTURES: usize = 200;
-const MOST_WAIT_EVENTS_OF_A_STEP: usize = 60;
+/// This limit keeps a test that loops for hours from filling the disk or the memory.
+pub(super) const MOST_STEPS: u32 = 20_000;
 
-const RECORD_MASKING: JsonMasking = JsonMasking {
+pub(super) const RECORD_MASKING: JsonMasking = JsonMasking {
     plain_keys: &[
         "line", "id", "run", "shard", "package", "test", "project", "version", "file", "strategy",
         "rung", "kind", "level", "method",
@@ -89,32 +88,37 @@ pub(crate) struct RecordWriter {
     project: Option<String>,
     /// How many tries came before this one, counting both our retries and nextest's.
     earlier_tries: u32,
-    trace_mode: TraceMode,
+    pub(super) trace_mode: TraceMode,
+    pub(super) video_mode: TraceMode,
     /// The `encrypt_to` setting: the public keys for which traces and screenshots are encrypted.
-    recipients: Vec<String>,
+    pub(super) recipients: Vec<String>,
     /// The path of the record without its extension. `None` if no record is written.
-    path_stem: Option<PathBuf>,
+    pub(super) path_stem: Option<PathBuf>,
     started: Instant,
-    redactor: Arc<Redactor>,
+    pub(super) redactor: Arc<Redactor>,
     contents: Mutex<WrittenContents>,
 }
 
-struct WrittenContents {
+pub(super) struct WrittenContents {
     /// The record. `None` once the try is over, or if the file cannot be written.
-    file: Option<File>,
+    pub file: Option<File>,
     /// The record's lines before masking. The file is written again from these if it turns out to
     /// hold a secret that became known only later.
-    lines: Vec<RecordLine>,
+    pub lines: Vec<RecordLine>,
     step_count: u32,
-    trace: Trace,
+    pub trace: Trace,
     /// The trace and its pictures, which are removed again if the try needs no trace.
-    trace_files: Vec<PathBuf>,
-    has_healed: bool,
-    source_lines: SourceLines,
+    pub trace_files: Vec<PathBuf>,
+    /// The videos, each with its path. They are removed again if the try needs none.
+    pub videos: Vec<(Video, PathBuf)>,
+    pub snapshots: StepSnapshots,
+    step_times: StepTimes,
+    pub has_healed: bool,
+    pub source_lines: SourceLines,
 }
 
 /// Unlike `Path::with_extension`, this keeps any dot that the stem has.
-fn with_added_extension(stem: &Path, extension: &str) -> PathBuf {
+pub(super) fn with_added_extension(stem: &Path, extension: &str) -> PathBuf {
     PathBuf::from(format!("{}.{extension}", stem.display()))
 }
 
@@ -128,7 +132,7 @@ fn count_earlier_tries(info: &TryInfo<'_>, settings: &Settings) -> u32 {
 }
 
 /// Prints a notice, once in a process. A record that cannot be written never fails a test.
-fn report_write_error(redactor: &Redactor, path: &Path, error: &io::Error) {
+pub(super) fn report_write_error(redactor: &Redactor, path: &Path, error: &io::Error) {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
         let path = path.display();
@@ -187,6 +191,7 @@ impl RecordWriter {
             project: settings.project.clone(),
             earlier_tries,
             trace_mode: if path_stem.is_some() { settings.trace } else { TraceMode::Never },
+            video_mode: settings.video,
             recipients: settings.encrypt_to.clone(),
             path_stem,
             started: Instant::now(),
@@ -197,6 +202,9 @@ impl RecordWriter {
                 step_count: 0,
                 trace: Trace { version: format::VERSION, ..Trace::default() },
                 trace_files: Vec::new(),
+                videos: Vec::new(),
+                snapshots: StepSnapshots::default(),
+                step_times: StepTimes::default(),
                 has_healed: false,
                 source_lines: SourceLines::new(info.package_dir.to_owned()),
             }),
@@ -205,7 +213,7 @@ impl RecordWriter {
         writer
     }
 
-    fn contents(&self) -> MutexGuard<'_, WrittenContents> {
+    pub(super) fn contents(&self) -> MutexGuard<'_, WrittenContents> {
         lock(&self.contents)
     }
 
@@ -233,21 +241,6 @@ impl RecordWriter {
     /// The present time, in milliseconds from the start of the try.
     pub fn now(&self) -> u64 {
         self.time_of(Instant::now())
-    }
-
-    /// Whether this try could still leave a trace, so that it is worth collecting one.
-    pub fn may_trace(&self) -> bool {
-        self.trace_mode != TraceMode::Never && self.contents().file.is_some()
-    }
-
-    /// Whether the trace is kept even if nothing goes wrong.
-    pub fn always_traces(&self) -> bool {
-        self.trace_mode == TraceMode::Always
-    }
-
-    /// Whether the trace would be kept if the try ended now.
-    pub fn keeps_trace(&self, has_failed: bool) -> bool {
-        self.may_trace() && (has_failed || self.always_traces() || self.contents().has_healed)
     }
 
     /// Adds a line to the record. It goes out in one write, so a killed process leaves whole lines.
@@ -291,6 +284,7 @@ impl RecordWriter {
             *count
         };
         if number <= MOST_STEPS {
+            self.contents().step_times.starts.push(Instant::now());
             self.write(RecordLine::Step(StepStart {
                 number,
                 at: self.now(),
@@ -312,44 +306,22 @@ impl RecordWriter {
         }
     }
 
+    /// Notes that an action or a navigation is being sent to the page. `is_input` is true for mouse
+    /// or keyboard input. A later attempt at the same step changes nothing.
+    pub fn note_action_sent(&self, step: u32, is_input: bool) {
+        let actions = &mut self.contents().step_times.actions;
+        if step <= MOST_STEPS && actions.last().is_none_or(|last| last.step != step) {
+            actions.push(SentAction { step, at: Instant::now(), is_input });
+        }
+    }
+
+    pub fn step_times(&self) -> StepTimes {
+        self.contents().step_times.clone()
+    }
+
     /// The number of the step that began last.
     pub fn last_step(&self) -> u32 {
         self.contents().step_count
-    }
-
-    /// Changes the trace, if one is being collected.
-    pub fn edit_trace(&self, change: impl FnOnce(&mut Trace)) {
-        if self.may_trace() {
-            change(&mut self.contents().trace);
-        }
-    }
-
-    /// Changes the trace's details of one step, if a trace is being collected and the step's number
-    /// is not above `MOST_STEPS`.
-    pub fn edit_step_trace(&self, step: u32, change: impl FnOnce(&mut StepTrace)) {
-        if step <= MOST_STEPS {
-            self.edit_trace(|trace| change(trace.steps.entry(step).or_default()));
-        }
-    }
-
-    /// Adds to the trace something that a step has done on its way, such as waiting for a request.
-    /// A wait is left out if the step already has `MOST_WAIT_EVENTS_OF_A_STEP` events.
-    pub fn add_stage_event(&self, step: u32, stage: Stage, text: String) {
-        let at = self.now();
-        self.edit_step_trace(step, |step| {
-            if stage != Stage::Wait || step.stage_events.len() < MOST_WAIT_EVENTS_OF_A_STEP {
-                step.stage_events.push(StageEvent { at, stage, text });
-            }
-        });
-    }
-
-    /// Adds a step's fixes to the trace, each as a change to the test's source.
-    pub fn add_fixes(&self, step: u32, fixes: &[Fix]) {
-        if self.may_trace() {
-            let edit_for = |fix| self.contents().source_lines.edit_for(fix);
-            let edits = fixes.iter().filter_map(edit_for).collect();
-            self.edit_step_trace(step, |step| step.edits = edits);
-        }
     }
 
     /// Saves a screenshot in the test's folder. Returns its path, or why it could not be written.
@@ -375,54 +347,6 @@ impl RecordWriter {
             .map_err(|error| format!("{}: {error}", path.display()))
     }
 
-    /// Adds a PNG to the trace, if one is being collected. With no `step`, the picture belongs to
-    /// the try as a whole. `mark` is the box of the step's element, as [`Picture::mark`] describes.
-    pub fn add_picture(&self, step: Option<u32>, kind: &str, png: &[u8], mark: Option<[f64; 4]>) {
-        let Some(stem) = self.path_stem.as_ref().filter(|_| self.may_trace()) else { return };
-        let contents = &mut *self.contents();
-        if contents.trace.pictures.len() == MOST_PICTURES {
-            // To make room, a picture from the middle is dropped. The last ones are kept, since
-            // they show the failure.
-            let dropped = contents.trace.pictures.remove(MOST_PICTURES / 2);
-            let _ = std::fs::remove_file(stem.with_file_name(dropped.file));
-        }
-        let path = with_added_extension(stem, &format!("{}.png", contents.trace_files.len()));
-        match write_private_or_encrypted(&path, png, &self.recipients) {
-            Ok(path) => {
-                let file = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-                contents.trace.pictures.push(Picture { step, kind: kind.to_owned(), file, mark });
-                contents.trace_files.push(path);
-            }
-            Err(error) => report_write_error(&self.redactor, stem, &error),
-        }
-    }
-
-    /// Writes the trace as it is so far. This is also done during a try, in case the process is
-    /// killed before the end.
-    pub fn save_trace(&self) {
-        let Some(stem) = self.path_stem.as_ref().filter(|_| self.may_trace()) else { return };
-        let WrittenContents { lines, trace, trace_files, source_lines, .. } = &mut *self.contents();
-        for line in lines {
-            if let RecordLine::Step(StepStart { number, file, source_line, .. }) = line {
-                let step = trace.steps.entry(*number).or_default();
-                step.source = step.source.take().or_else(|| source_lines.line(file, *source_line));
-            }
-        }
-        // Console messages and source lines may hold a URL with no host, such as `/a?token=…`. They
-        // are masked here, because `json_line` only recognises URLs that have a scheme.
-        let sources = trace.steps.values_mut().filter_map(|step| step.source.as_mut());
-        for text in trace.console.iter_mut().map(|message| &mut message.text).chain(sources) {
-            *text = self.redactor.for_message(text).into();
-        }
-        let path = with_added_extension(stem, TRACE_EXTENSION);
-        let json = self.redactor.json_line(trace, &RECORD_MASKING);
-        match write_private_or_encrypted(&path, json.as_bytes(), &self.recipients) {
-            Ok(path) if trace_files.contains(&path) => {}
-            Ok(path) => trace_files.push(path),
-            Err(error) => report_write_error(&self.redactor, stem, &error),
-        }
-    }
-
     /// Writes the record's last line, and saves or removes the trace.
     pub fn close(&self, result: TryResult, contexts: u32, model_calls: Vec<ModelCall>) {
         let (passed, failure, skipped) = match result {
@@ -431,14 +355,7 @@ impl RecordWriter {
             TryResult::Failed(message) => (false, Some(String::from(message)), None),
             TryResult::FailedAsExpected(message) => (true, Some(String::from(message)), None),
         };
-        if self.keeps_trace(!passed && skipped.is_none()) {
-            self.edit_trace(|trace| trace.message = failure.clone());
-            self.save_trace();
-        } else {
-            for path in &self.contents().trace_files {
-                let _ = std::fs::remove_file(path);
-            }
-        }
+        self.finish_trace(!passed && skipped.is_none(), failure.clone());
         // The message may quote the page. The record is never encrypted, so if encryption is asked
         // for, only the trace gets the message.
         let message = failure.filter(|_| self.recipients.is_empty());

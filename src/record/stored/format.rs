@@ -15,6 +15,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+pub use super::account::{OutlineChange, OutlineEntry, StepAccount};
 use super::remedy::ModelCall;
 
 pub const VERSION: u32 = 1;
@@ -24,6 +25,8 @@ pub const RUNS_FOLDER: &str = "runs.d";
 pub const RECORD_EXTENSION: &str = "jsonl";
 pub const PROCESS_EXTENSION: &str = "process";
 pub const TRACE_EXTENSION: &str = "trace.json";
+/// The file with a trace's DOM snapshots, which are copies of the page that the report draws again.
+pub const DOM_EXTENSION: &str = "dom.ndjson";
 /// Added to the name of a file that is encrypted.
 pub const ENCRYPTED_EXTENSION: &str = "age";
 
@@ -39,6 +42,11 @@ pub enum RecordLine {
     },
     Step(StepStart),
     StepEnd(StepEnd),
+    /// What the steps have caused, for those that have caused anything.
+    Accounts {
+        accounts: Vec<StepAccount>,
+    },
+    Video(Video),
     End(End),
     /// A kind of line that a later release has added.
     #[serde(other)]
@@ -173,6 +181,16 @@ pub enum Strategy {
     Detour,
 }
 
+/// A video of one page.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "command", derive(serde::Deserialize))]
+pub struct Video {
+    /// When the video begins.
+    pub at: u64,
+    /// The name of an MP4 file in the record's folder.
+    pub file: String,
+}
+
 /// The last line of a record.
 #[derive(Clone, Debug, Default, Serialize)]
 #[cfg_attr(feature = "command", derive(serde::Deserialize))]
@@ -204,6 +222,19 @@ pub struct Trace {
     pub network: Vec<NetworkEntry>,
     /// The lines that the web servers printed during the try.
     pub server_output: Vec<String>,
+    /// For each of those lines, the number of the last action before it, if any.
+    pub server_output_steps: Vec<Option<u32>>,
+    pub dialogs: Vec<DialogEntry>,
+    /// By the number of their step.
+    pub accounts: BTreeMap<u32, StepAccount>,
+    /// The id of the DOM snapshot from the end of the try.
+    pub last_snapshot: Option<u32>,
+}
+
+impl Trace {
+    pub(crate) fn account_of(&mut self, number: u32) -> &mut StepAccount {
+        self.accounts.entry(number).or_insert(StepAccount { number, ..StepAccount::default() })
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -219,6 +250,17 @@ pub struct StepTrace {
     pub remembered: Option<String>,
     pub candidates: Vec<Candidate>,
     pub edits: Vec<SourceEdit>,
+    /// A description of the element that a heal has taken.
+    pub healed_element: Option<String>,
+    /// The id of the DOM snapshot from before the step.
+    pub before: Option<u32>,
+    pub after: Option<u32>,
+    /// The ids of the DOM snapshots in which the marked elements are this step's.
+    pub marked: Vec<u32>,
+    /// Why a DOM snapshot of the step's failure could not be taken.
+    pub snapshot_problem: Option<String>,
+    /// The point of the viewport to which the step has sent the mouse or a finger.
+    pub point: Option<[f64; 2]>,
 }
 
 /// Something that a stage of the step loop (the code that runs each step) has done, such as waiting
@@ -253,6 +295,12 @@ pub struct Candidate {
     /// How well the element fits, from 0 to 1.
     pub score: f64,
     pub reason: String,
+    /// The texts of the row or the card that the element is in.
+    #[serde(default)]
+    pub row: Vec<String>,
+    /// Whether the step has gone on with this element.
+    #[serde(default)]
+    pub is_taken: bool,
 }
 
 /// The change to a test's source code that would make a heal permanent.
@@ -276,12 +324,31 @@ pub struct Picture {
     pub file: String,
     /// The box of the step's element: left, top, width and height, as fractions of the picture.
     pub mark: Option<[f64; 4]>,
+    /// Whether the picture was taken before the step has done anything, and not at its end.
+    #[serde(default)]
+    pub is_before: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "command", derive(serde::Deserialize))]
+pub struct DialogEntry {
+    pub at: u64,
+    /// The number of the step that has caused the dialog, if any.
+    pub step: Option<u32>,
+    /// `alert`, `confirm`, `prompt` or `beforeunload`.
+    pub kind: String,
+    pub message: String,
+    /// `None` if the dialog was not answered.
+    pub accepted: Option<bool>,
 }
 
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "command", derive(serde::Deserialize))]
 pub struct ConsoleEntry {
     pub at: u64,
+    /// The number of the last action before the message, if any.
+    #[serde(default)]
+    pub step: Option<u32>,
     pub level: String,
     pub text: String,
 }
@@ -290,6 +357,9 @@ pub struct ConsoleEntry {
 #[cfg_attr(feature = "command", derive(serde::Deserialize))]
 pub struct NetworkEntry {
     pub at: u64,
+    /// The number of the step that has caused the request, if any.
+    #[serde(default)]
+    pub step: Option<u32>,
     pub duration: Option<u64>,
     pub method: String,
     pub url: String,

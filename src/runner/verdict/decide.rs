@@ -36,6 +36,8 @@ pub(crate) fn take_last_screenshot<'a>(
         // Collect the browser's cookies and tokens now, so that their values can be hidden in the
         // report and the trace.
         evidence::learn_credentials(test).await;
+        let shows_end = needs_failure_screenshot || test.record.writer.always_traces();
+        evidence::add_final_snapshots(test, shows_end).await;
         if has_passed {
             evidence::add_final_screenshot_to_trace(test).await;
         }

@@ -2,9 +2,9 @@
 //! trace: the file of details that the HTML report shows.
 
 use super::types::TestVerdict;
-use crate::record::Record;
 use crate::redact::{Redacted, terminal};
-use crate::server::{ServerLog, quote_lines};
+use crate::server::quote_lines;
+use crate::session::TestState;
 
 /// A failure shows this many of each server's last lines. The trace has more.
 const LINES_SHOWN: usize = 20;
@@ -14,23 +14,23 @@ const PANIC_LINES_SHOWN: usize = 3;
 /// Adds the servers' output to the trace, and returns `verdict` with an excerpt of that output at
 /// the end of its report. A test that has passed has no report, so its verdict is unchanged. For
 /// such a test, the output is added to the trace only if the trace is to be kept.
-pub(crate) fn add_server_output(
-    verdict: TestVerdict,
-    record: &Record,
-    logs: &[ServerLog],
-) -> TestVerdict {
+pub(crate) fn add_server_output(verdict: TestVerdict, test: &TestState) -> TestVerdict {
+    let record = &test.record;
     let has_failed = verdict.failure().is_some();
     if !has_failed && !record.writer.keeps_trace(has_failed) {
         return verdict;
     }
     let mut excerpts = Vec::new();
-    for log in logs {
-        let lines = log.lines();
+    for log in test.servers.logs() {
+        let (lines, steps): (Vec<_>, Vec<_>) = log.lines_with_steps().into_iter().unzip();
         if !lines.is_empty() {
             let heading = format!("the web server `{}` printed during this test:", log.command());
             let quoted = quote_lines(&excerpt(&lines));
             excerpts.push(record.redactor.for_terminal(&format!("\n\n{heading}{quoted}")));
-            record.writer.edit_trace(|trace| trace.server_output.extend(lines));
+            record.writer.edit_trace(|trace| {
+                trace.server_output.extend(lines);
+                trace.server_output_steps.extend(steps);
+            });
         }
     }
     let output: Redacted = excerpts.into_iter().collect();

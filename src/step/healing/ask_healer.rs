@@ -8,7 +8,7 @@
 //! the elements which its passing runs used. A *proposal* is a replacement locator that is too
 //! uncertain to use until a person accepts it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use futures_util::future::join;
 
@@ -125,8 +125,13 @@ async fn heal_in_document(
         _ => Strategy::Memory,
     };
     let capture = Arc::clone(&document.capture);
-    run.healing.last_question =
-        Some(HealQuestion { target: run.target.clone(), segment, capture, strategy });
+    run.healing.last_question = Some(HealQuestion {
+        target: run.target.clone(),
+        segment,
+        capture,
+        strategy,
+        considered: OnceLock::new(),
+    });
     run.healing.refusal = None;
     run.healing.proposal = None;
     if run.plan.kind.purpose().is_none() {

@@ -9,6 +9,8 @@
 //! changed. A *pinned* element is kept by the page's scripts under a number, so that later calls
 //! can name it.
 
+use std::sync::Arc;
+
 use super::fixes::{self, MOST_REPLACEMENTS, join_calls};
 use super::state::CheckedHeal;
 use crate::config::HealMode;
@@ -182,6 +184,7 @@ pub(super) async fn check_heal(
     let is_as_remembered =
         matches!(substitute.evidence, Evidence::SameElement | Evidence::Spelling);
     Ok(Ok(CheckedHeal {
+        picked: (Arc::downgrade(&document.capture), substitute.node),
         segment,
         key,
         selector: run.target.selector.with_segment(segment, best),

@@ -8,13 +8,13 @@
 //! such as `.save`, and is *stale* if the app's markup has changed under it. A *fingerprint* is a
 //! description by which an element can be recognised later.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock, Weak};
 
-use crate::dom::{Capture, ClauseReplacement, RememberedElement, Selector};
+use crate::dom::{Capture, ClauseReplacement, NodeId, RememberedElement, Selector};
 use crate::driver::{Obstacle, Target};
 use crate::heal::Evidence;
 use crate::memory::MemoryKey;
-use crate::record::format::Strategy;
+use crate::record::format::{Candidate, Strategy};
 use crate::record::{Fix, ProposalDetails, Record};
 
 #[derive(Default)]
@@ -54,6 +54,8 @@ pub(in crate::step) struct CheckedHeal {
     pub(super) evidence: Evidence,
     /// A description of the element, such as `button "Save"`.
     pub(super) element: String,
+    /// The copy of the page in which the element was picked, and its place there.
+    pub(super) picked: (Weak<Capture>, NodeId),
     /// For the stale clauses of the old locator, the locators that now find their elements.
     pub(super) clause_replacements: Vec<ClauseReplacement>,
     /// The stale clauses for which no replacement is known.
@@ -74,6 +76,18 @@ pub(super) struct HealQuestion {
     pub segment: usize,
     pub capture: Arc<Capture>,
     pub strategy: Strategy,
+    /// Set when the trace first needs it.
+    pub considered: OnceLock<ConsideredElements>,
+}
+
+/// The elements that the healer has compared.
+#[derive(Clone, Default)]
+pub(in crate::step) struct ConsideredElements {
+    /// A description of the element that memory has for the locator.
+    pub remembered: Option<String>,
+    /// The elements on the page that are most like it, best first, each with its place in the copy
+    /// of the page.
+    pub candidates: Vec<(NodeId, Candidate)>,
 }
 
 /// A replacement that is too uncertain for a heal, so that only a person may accept it.

@@ -6,11 +6,14 @@
 //! screenshots and other details that the report shows for a test. *Memory* is a file for each test
 //! that describes the elements which its passing runs used.
 
+use std::sync::Arc;
+
 use super::prepare::with_heal_request;
-use super::state::{CheckedHeal, HealQuestion};
+use super::state::{CheckedHeal, ConsideredElements, HealQuestion};
+use crate::driver::{CandidateNodes, Target};
 use crate::heal::{self, Evidence};
 use crate::record::Fix;
-use crate::record::format::{Candidate, HealAttempt, Strategy};
+use crate::record::format::{HealAttempt, Strategy};
 use crate::step::step_run::StepRun;
 
 fn strategy_of(heal: &CheckedHeal) -> Strategy {
@@ -61,22 +64,23 @@ pub(in crate::step) fn heal_attempts(
     attempts
 }
 
-/// The elements that the healer has compared.
-#[derive(Default)]
-pub(in crate::step) struct ConsideredElements {
-    /// A description of the element that memory has for the locator.
-    pub remembered: Option<String>,
-    /// The elements on the page that are most like it, best first.
-    pub candidates: Vec<Candidate>,
+/// Returns a description of the element that the step's last heal has taken.
+pub(in crate::step) fn healed_element(run: &StepRun<'_>) -> Option<String> {
+    run.healing.applied.last().map(|heal| heal.element.clone())
 }
 
 /// Ranks the elements in the copy of the page that the healer was last given. The healer does not
-/// keep its own ranking, since only a trace needs it. The result is empty if the step has not asked
-/// the healer.
-pub(in crate::step) fn considered_elements(run: &StepRun<'_>) -> ConsideredElements {
-    let Some(HealQuestion { target, segment, capture, .. }) = &run.healing.last_question else {
-        return ConsideredElements::default();
-    };
+/// keep its own ranking, since only a trace needs it. Returns `None` if the step has not asked the
+/// healer.
+pub(in crate::step) fn considered_elements<'a>(
+    run: &'a StepRun<'_>,
+) -> Option<&'a ConsideredElements> {
+    let question = run.healing.last_question.as_ref()?;
+    Some(question.considered.get_or_init(|| rank_elements(run, question)))
+}
+
+fn rank_elements(run: &StepRun<'_>, question: &HealQuestion) -> ConsideredElements {
+    let HealQuestion { target, segment, capture, .. } = question;
     with_heal_request(run, target, *segment, |request| {
         let Ok(request) = request else { return ConsideredElements::default() };
         let remembered = request.memory.map(|remembered| {
@@ -84,20 +88,26 @@ pub(in crate::step) fn considered_elements(run: &StepRun<'_>) -> ConsideredEleme
             let id = if old.id.is_empty() { String::new() } else { format!(" #{}", old.id) };
             old.describe() + &id
         });
-        // If the step's last heal went to an element with the remembered kind, name and
-        // surroundings (dialog, heading, row and nearby texts), rules chose that element and not
-        // scores. A ranking would mislead there, so only that element is listed.
-        let last_heal = run.healing.applied.last();
-        let candidates = if let Some(heal) = last_heal
-            && heal.segment == *segment
-            && heal.evidence == Evidence::SameElement
-            && let Some(fix) = heal.fixes.first()
-        {
-            let reason = fix.reasons.join(", and ");
-            vec![Candidate { element: heal.element.clone(), score: fix.confidence, reason }]
-        } else {
-            heal::closest_candidates(capture, request)
-        };
-        ConsideredElements { remembered, candidates }
+        // Rules choose the element of a heal, and not scores. So that element comes first, with the
+        // heal's own confidence and reasons.
+        let taken = run.healing.applied.last().and_then(|heal| {
+            let ((picked_in, node), fix) = (&heal.picked, heal.fixes.first()?);
+            let is_same_copy = picked_in.as_ptr() == Arc::as_ptr(capture);
+            is_same_copy.then(|| (*node, fix.confidence, fix.reasons.join(", and ")))
+        });
+        ConsideredElements {
+            remembered,
+            candidates: heal::closest_candidates(capture, request, taken),
+        }
     })
+}
+
+/// Returns the candidates for a DOM snapshot to mark, with the target and the segment in whose
+/// document they are.
+pub(in crate::step) fn candidates_to_mark<'a>(
+    run: &'a StepRun<'_>,
+) -> Option<(&'a Target, usize, CandidateNodes)> {
+    let HealQuestion { target, segment, capture, .. } = run.healing.last_question.as_ref()?;
+    let nodes = considered_elements(run)?.candidates.iter().map(|(node, _)| *node).collect();
+    Some((target, *segment, CandidateNodes { nodes, capture_size: capture.nodes.len() }))
 }

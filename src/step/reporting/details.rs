@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use tokio::time::{Instant, timeout};
 
+use super::snapshots;
 use crate::driver::{self, Target};
 use crate::heal;
 use crate::session::evidence;
@@ -17,6 +18,9 @@ use crate::step::step_run::StepRun;
 /// How long to wait for an element's box, or for the search for a better locator. Both are
 /// optional, so they are left out if the page takes longer.
 const DETAIL_TIMEOUT: Duration = Duration::from_millis(300);
+
+/// The least time between two DOM snapshots of an action that is waiting for its element.
+const SNAPSHOT_INTERVAL: Duration = Duration::from_millis(200);
 
 #[derive(Default)]
 pub(in crate::step) struct StepDetails {
@@ -31,6 +35,8 @@ pub(in crate::step) struct StepDetails {
     has_searched_steadier_locator: bool,
     /// The locator for which this step has last taken a screenshot for the trace.
     pictured_locator: Option<String>,
+    /// When the step has last taken a DOM snapshot of the page before it, and for which locator.
+    last_snapshot: Option<(Instant, String)>,
 }
 
 /// The result of looking for a steadier locator, which is one that is less likely to break.
@@ -56,6 +62,28 @@ impl StepDetails {
     /// other than its name. Does nothing if a change is stored already.
     pub fn note_slight_change(&mut self, change: &str) {
         self.change.get_or_insert_with(|| change.to_owned());
+    }
+
+    /// Takes a DOM snapshot before an attempt at an action. An action that has to wait makes many
+    /// attempts, of which only some get one.
+    pub async fn snapshot_before_action(&mut self, run: &mut StepRun<'_>) {
+        let locator = run.target.selector.to_string();
+        let is_recent = |(taken, known): &(Instant, String)| {
+            taken.elapsed() < SNAPSHOT_INTERVAL && *known == locator
+        };
+        if !self.last_snapshot.as_ref().is_some_and(is_recent)
+            && snapshots::before_action(run).await
+        {
+            self.last_snapshot = Some((Instant::now(), locator));
+        }
+    }
+
+    /// Takes a DOM snapshot the first time that a step which is no action has to wait.
+    pub async fn snapshot_before_wait(&mut self, run: &mut StepRun<'_>) {
+        if self.last_snapshot.is_none() && !run.plan.kind.changes_page() {
+            snapshots::before_wait(run).await;
+            self.last_snapshot = Some((Instant::now(), String::new()));
+        }
     }
 
     /// Collects the details that are still missing. Unless tracing is off, a screenshot is taken
@@ -103,8 +131,11 @@ async fn add_screenshot(run: &mut StepRun<'_>, has_asked_model: bool) -> bool {
         png = evidence::take_screenshot(&run.scope.test, page).await;
     }
     if let Some(png) = png {
-        let step = Some(run.log.step_number());
-        run.scope.record().writer.add_picture(step, "screen", &png, element_box);
+        let (writer, step) = (&run.scope.record().writer, run.log.step_number());
+        match run.plan.kind.is_action() {
+            true => writer.add_picture_before(step, &png, element_box),
+            false => writer.add_picture(Some(step), "screen", &png, element_box),
+        }
     }
     true
 }

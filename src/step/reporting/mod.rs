@@ -7,4 +7,5 @@
 pub mod cause;
 pub mod details;
 pub mod failure;
+pub mod snapshots;
 pub mod step_end;

@@ -84,12 +84,13 @@ fn add_to_trace(run: &StepRun<'_>, heals: &[HealAttempt], error: Option<&Error>)
     if let Some(first_line) = message.as_deref().and_then(|message| message.lines().next()) {
         run.log.add_to_trace_only(Stage::Fail, first_line.to_owned());
     }
-    let considered = healing_trace::considered_elements(run);
+    let considered = healing_trace::considered_elements(run).cloned().unwrap_or_default();
     let writer = &run.scope.record().writer;
     writer.edit_step_trace(run.log.step_number(), |step| {
         step.message = message;
         step.remembered = considered.remembered;
-        step.candidates = considered.candidates;
+        step.candidates = considered.candidates.into_iter().map(|(_, it)| it).collect();
+        step.healed_element = healing_trace::healed_element(run);
     });
     writer.add_fixes(run.log.step_number(), &run.healing.reported_fixes());
 }

@@ -22,6 +22,7 @@
  * @property {string} package
  * @property {string} name
  * @property {string | null} project The project that the test ran in, if any.
+ * @property {string} run
  * @property {Status} status
  * @property {string | null} skipped The reason why the test was skipped, if it was.
  * @property {number} duration
@@ -52,8 +53,31 @@
  * @property {{ at: number, rung: string, text: string }[]} rungs
  * @property {string | null} message
  * @property {string | null} remembered
- * @property {{ element: string, score: number, reason: string }[]} candidates
+ * @property {Candidate[]} candidates
  * @property {Edit[]} edits
+ * @property {string | null} healed_element
+ * @property {number | null} before The id of the DOM snapshot from before the step.
+ * @property {number | null} after
+ * @property {number[]} marked The ids of the DOM snapshots whose marks are this step's.
+ * @property {string | null} snapshot_problem
+ * @property {number[] | null} point Where in the viewport the step has clicked.
+ */
+
+/**
+ * An element that healing has considered. `row` has the texts of the row that it is in.
+ * @typedef {{ element: string, score: number, reason: string, row: string[], is_taken: boolean }} Candidate
+ */
+
+/** @typedef {{ role: string, name: string, states: string[], text: string }} OutlineEntry */
+
+/**
+ * How a failed try differs from the test's last good one.
+ * @typedef {object} Comparison
+ * @property {string} run
+ * @property {number} started
+ * @property {number | null} step The first step that differs.
+ * @property {{ what: string, good: string[], now: string[] }[]} differences
+ * @property {{ dom: string, snapshot: number } | null} good_page
  */
 
 /**
@@ -70,11 +94,13 @@
  *   heals: Heal[], brittle: string | null, steadier: string | null,
  *   changed: string | null } | null} end
  * @property {StepTrace} [trace]
+ * @property {{ outline?: { added: OutlineEntry[], removed: OutlineEntry[] } }} [account]
  */
 
 /**
  * A screenshot. `mark` is the box of the step's element: left, top, width and height, as fractions.
- * @typedef {{ step: number | null, kind: string, digest: string, mark: number[] | null }} Picture
+ * @typedef {{ step: number | null, kind: string, digest: string, mark: number[] | null,
+ *   is_before: boolean }} Picture
  */
 
 /**
@@ -89,10 +115,17 @@
  * @property {boolean} has_trace
  * @property {string | null} trace_withheld
  * @property {Picture[]} pictures
- * @property {{ at: number, level: string, text: string }[]} console
- * @property {{ at: number, duration: number | null, method: string, url: string, kind: string,
- *   status: number | null, error: string | null }[]} network
+ * @property {{ at: number, step: number | null, level: string, text: string }[]} console
+ * @property {{ at: number, step: number | null, duration: number | null, method: string,
+ *   url: string, kind: string, status: number | null, error: string | null }[]} network
  * @property {string[]} server_output
+ * @property {(number | null)[]} server_output_steps
+ * @property {{ at: number, step: number | null, kind: string, message: string,
+ *   accepted: boolean | null }[]} dialogs
+ * @property {string | null} dom The digest of the try's DOM snapshots.
+ * @property {number | null} last_snapshot
+ * @property {{ at: number, digest: string | null }[]} videos
+ * @property {Comparison | null} comparison
  * @property {{ milliseconds: number, input_tokens: number, output_tokens: number }[]} model_calls
  */
 
@@ -123,3 +156,22 @@ export const historyTables = () => readDataBlock('history');
 /** @param {Picture} picture */
 export const dataUrlOf = picture =>
   `data:image/png;base64,${readDataBlock(`picture-${picture.digest}`)}`;
+
+/**
+ * Returns the bytes of an embedded file. Throws if the report lacks it.
+ * @param {string} name
+ */
+export function embeddedFile(name) {
+  const base64 = readDataBlock(name);
+  if (base64 === null) throw new Error('a part of it is missing');
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+  return new Blob([bytes]);
+}
+
+/**
+ * Returns a test's name with its project, as the history has it.
+ * @param {Summary} test
+ */
+export const titleOf = test => (test.project ? `${test.name} [${test.project}]` : test.name);

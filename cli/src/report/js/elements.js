@@ -3,8 +3,6 @@
 
 /** @typedef {Node | string | null | undefined | false} Child */
 
-/** Long tables show this many rows at first. */
-const FIRST_ROWS = 15;
 const STATUS_ICONS = { failed: '✕', flaky: '↻', healed: '✚', skipped: '–', passed: '✓' };
 
 /**
@@ -80,33 +78,18 @@ export const counted = (count, thing) =>
 export const factsLine = (...facts) => make('p.quiet', facts.filter(Boolean).join(' · '));
 
 /**
- * Creates a table. A long table gets a button that shows the rest of its rows.
- * @param {string} name The table's accessible name.
- * @param {string[]} headings A leading `#` marks a column of numbers, and is not shown.
- * @param {Child[][]} rows
+ * @param {string} label
+ * @param {() => void} onClick
  */
-export function table(name, headings, rows) {
-  const kinds = headings.map(heading => (heading.startsWith('#') ? '.number' : ''));
-  /** @param {Child[]} row */
-  const line = row =>
-    make(
-      'tr',
-      row.map((cell, at) => make(`td${kinds[at]}`, cell)),
-    );
-  const head = headings.map((heading, at) => make(`th${kinds[at]}`, heading.replace(/^#/, '')));
-  const body = make('tbody', rows.slice(0, FIRST_ROWS).map(line));
-  const more = make('button.more', `Show all ${rows.length}`);
-  more.onclick = () => {
-    for (const row of rows.slice(FIRST_ROWS)) body.append(line(row));
-    more.remove();
-  };
-  const whole = make('table', make('thead', make('tr', head)), body);
-  return make(
-    'div.card',
-    withAttributes(whole, { 'aria-label': name }),
-    rows.length > FIRST_ROWS && more,
-  );
+export function button(label, onClick) {
+  const element = /** @type {HTMLButtonElement} */ (make('button.button', label));
+  element.onclick = onClick;
+  return element;
 }
+
+/** @param {number} time In milliseconds since 1970. */
+export const dateAndTime = time =>
+  new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 
 /**
  * @param {string} title

@@ -1,6 +1,7 @@
 // The report's History view: the tables of `cargo mendwright stats`, and charts of the recent runs.
 
-import { STATUSES, historyTables } from './data.js';
+import { addressOfTest, linkTo } from './address.js';
+import { STATUSES, historyTables, run, titleOf } from './data.js';
 import {
   counted,
   duration,
@@ -10,8 +11,8 @@ import {
   percent,
   section,
   withStyle,
-  table,
 } from './elements.js';
+import { table } from './tables.js';
 
 /** @typedef {import('./data.js').Table} Table */
 /** @typedef {Record<string, string | number | null>} Row */
@@ -25,6 +26,12 @@ const RATES = {
   recovery_rate: 'of steps that needed help got through',
 };
 
+/** The index of each test of this report, by the name that the history has for it. */
+const indexesByTitle = new Map(run.tests.map((test, index) => [titleOf(test), index]));
+
+/** A chart labels at most this many of its runs. */
+const MOST_RUN_LABELS = 4;
+
 /**
  * Turns a column's name in SQL into a heading.
  * @param {string} column
@@ -32,6 +39,7 @@ const RATES = {
 const headingOf = column =>
   column
     .replace(/_ms$|(?<=reliability)_rate/, '')
+    .replace(/_utc$/, ' (UTC)')
     .replaceAll('_', ' ')
     .replace(/^./, letter => letter.toUpperCase());
 
@@ -42,7 +50,12 @@ const headingOf = column =>
  */
 function cellOf(column, value) {
   if (value === null) return '–';
-  if (column === 'at') return make('code.unbroken', String(value));
+  const testIndex = column === 'test' ? indexesByTitle.get(String(value)) : undefined;
+  if (testIndex !== undefined) return linkTo(addressOfTest(testIndex), String(value));
+  if (column === 'at')
+    return linkTo({ search: String(value) }, make('code.unbroken', String(value)));
+  if (column === 'failure') return make('span.badge.failed', String(value));
+  if (column.endsWith('_utc') || column === 'run') return make('span.unbroken', String(value));
   if (typeof value === 'string') return CODE_COLUMNS.includes(column) ? make('code', value) : value;
   if (column.endsWith('_ms')) return duration(value);
   return column.endsWith('_rate') ? percent(value) : value.toLocaleString('en');
@@ -76,8 +89,15 @@ function chart(title, runs, columns) {
     );
     const values = present.map(column => `${headingOf(column)}: ${cellOf(column, row[column])}`);
     return withAttributes(make('div', parts), {
-      title: [`${row.started_utc} UTC`, ...values].join('\n'),
+      title: [`Run ${row.run}`, `${row.started_utc} UTC`, ...values].join('\n'),
     });
+  });
+  // The labels are counted from the latest run, so that this always has one.
+  const gap = Math.ceil(runs.length / MOST_RUN_LABELS);
+  const labels = runs.map((row, at) => {
+    const hasLabel = (runs.length - 1 - at) % gap === 0 && at >= gap - 1;
+    const label = hasLabel && String(row.started_utc).slice(5).replace(' ', '\n');
+    return make(gap > 1 ? 'span.last' : 'span', label);
   });
   const legend = columns.map(column =>
     make('span', make(`span.toned.${column}`, '■'), ` ${column} `),
@@ -90,7 +110,8 @@ function chart(title, runs, columns) {
       make('span.quiet', ` up to ${cellOf(columns[0], most)} a run`),
     ),
     withAttributes(make('div.bars', bars), { role: 'img', 'aria-label': `${title} in each run` }),
-    columns.length > 1 ? make('p.quiet', legend) : factsLine('oldest to latest'),
+    make('div.run-labels', labels),
+    columns.length > 1 && make('p.quiet', legend),
   );
 }
 
@@ -100,7 +121,7 @@ function figureTable({ title, columns, rows }) {
     (column, at) => (rows.some(row => typeof row[at] === 'number') ? '#' : '') + headingOf(column),
   );
   const cells = rows.map(row => row.map((value, at) => cellOf(columns[at], value)));
-  return section(title, table(title, headings, cells));
+  return section(title, table(title, headings, cells, rows));
 }
 
 export function historyView() {

@@ -1,11 +1,29 @@
 // The entry point of the report page. It fills in the header, shows the view that the URL's hash
-// names, and sets up the theme button and the keyboard shortcuts.
+// names, and sets up the keyboard shortcuts.
 
+import { addressOfTest, currentAddress, goTo, hashOf, testAt, withoutTest } from './address.js';
 import { STATUSES, run } from './data.js';
-import { counted, duration, withAttributes, make, byId, withStyle } from './elements.js';
+import {
+  byId,
+  counted,
+  dateAndTime,
+  duration,
+  make,
+  withAttributes,
+  withStyle,
+} from './elements.js';
 import { historyView } from './history.js';
-import { focusCurrent, markCurrent, neighbour, showList } from './list.js';
-import { showTest } from './test.js';
+import {
+  applyFilters,
+  firstShown,
+  focusCurrent,
+  markCurrent,
+  neighbour,
+  showList,
+} from './list.js';
+import { showNoTest, showTest } from './test/test.js';
+import { setUpThemeButton } from './theme.js';
+import { showZoom } from './zoom.js';
 
 /**
  * How far each key moves in the list of tests, while the focus is in the list.
@@ -24,9 +42,6 @@ const LIST_KEYS = {
  * @type {Record<string, number>}
  */
 const PAGE_KEYS = { j: 1, k: -1 };
-
-/** @type {number | undefined} */
-let openTestIndex;
 
 /**
  * Shows an alert that lists `problems`, if there are any.
@@ -48,10 +63,10 @@ function showOverview() {
   const tally = present.map(status => `${counts[status]} ${status}`);
   document.title = `${[...(hasOnlyRunFailed ? ['Run failed'] : []), ...tally].join(', ')} · Mendwright`;
   byId('run').textContent = [
-    new Date(started).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' }),
+    dateAndTime(started),
     duration(run.overview.duration),
     ...(shards > 1 ? [counted(shards, 'shard')] : []),
-    runs.length > 3 ? counted(runs.length, 'run') : `run ${runs.join(', ')}`,
+    runs.length === 1 ? `run ${runs[0]}` : counted(runs.length, 'run'),
   ].join(' · ');
   byId('shares').append(
     ...(hasOnlyRunFailed
@@ -68,23 +83,28 @@ function showOverview() {
   );
 }
 
-/** Shows the view that the URL's hash names: `#history`, or a test such as `#test-3`. */
-function showViewForHash() {
-  const isHistory = location.hash === '#history';
+/** Shows what the address in the URL's hash names. */
+function showAddress() {
+  const address = currentAddress();
+  const isHistory = address.view === 'history';
   byId('tests-view').hidden = isHistory;
   byId('history-view').hidden = !isHistory;
   byId('to-history').ariaCurrent = isHistory ? 'page' : null;
   byId('to-tests').ariaCurrent = isHistory ? null : 'page';
   if (isHistory) {
+    showZoom(undefined);
     if (!byId('history-view').hasChildNodes()) byId('history-view').append(historyView());
     return;
   }
-  const named = Number(/^#test-(\d+)$/.exec(location.hash)?.[1]);
-  const index = named < run.tests.length ? named : (openTestIndex ?? 0);
-  if (index === openTestIndex || !run.tests.length) return;
-  openTestIndex = index;
+  byId('to-tests').setAttribute('href', hashOf({ ...address, zoom: undefined }));
+  applyFilters(address);
+  const index = address.test ? testAt(address) : firstShown();
   markCurrent(index);
-  showTest(index);
+  if (index !== undefined) showTest(index, address);
+  else
+    showNoTest(
+      address.test && `This report has no test “${address.test}”. Choose one from the list.`,
+    );
 }
 
 /**
@@ -94,16 +114,15 @@ function showViewForHash() {
  */
 function move(places) {
   const index = neighbour(places);
-  if (index === undefined || index === openTestIndex) return;
-  history.replaceState(null, '', `#test-${index}`);
-  showViewForHash();
+  if (index !== undefined) goTo({ ...withoutTest(currentAddress()), ...addressOfTest(index) });
 }
 
 /** @param {KeyboardEvent} event */
 function onKey(event) {
   const { key, target } = event;
   const isElsewhere = byId('tests-view').hidden || byId('zoom').hasAttribute('open');
-  if (event.ctrlKey || event.metaKey || event.altKey || isElsewhere) return;
+  const isTyping = target instanceof HTMLInputElement && target.type === 'text';
+  if (event.ctrlKey || event.metaKey || event.altKey || isElsewhere || isTyping) return;
   const isInList = target instanceof Node && byId('list').contains(target);
   if (target === byId('search')) {
     if (key !== 'Enter' && key !== 'ArrowDown') return;
@@ -121,28 +140,12 @@ function onKey(event) {
   event.preventDefault();
 }
 
-/**
- * Makes the Dark button switch the theme. A change of the system's theme undoes the user's choice.
- */
-function setUpThemeButton() {
-  const button = byId('theme');
-  const system = matchMedia('(prefers-color-scheme: dark)');
-  const useSystemTheme = () => {
-    button.ariaPressed = String(system.matches);
-    document.documentElement.style.colorScheme = '';
-  };
-  system.onchange = useSystemTheme;
-  useSystemTheme();
-  button.onclick = () => {
-    const isDark = button.ariaPressed !== 'true';
-    button.ariaPressed = String(isDark);
-    document.documentElement.style.colorScheme = isDark ? 'dark' : 'light';
-  };
-}
-
 showOverview();
 setUpThemeButton();
-showList(() => move(0));
-showViewForHash();
-addEventListener('hashchange', showViewForHash);
+showList();
+showAddress();
+addEventListener('hashchange', showAddress);
 addEventListener('keydown', onKey);
+addEventListener('beforeprint', () => {
+  for (const more of document.querySelectorAll('.more')) /** @type {HTMLElement} */ (more).click();
+});

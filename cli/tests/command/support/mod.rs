@@ -4,3 +4,4 @@ pub mod project;
 pub mod records;
 pub mod run_files;
 pub mod server;
+pub mod traced_runs;

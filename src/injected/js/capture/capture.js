@@ -362,6 +362,14 @@ export function areUnique({ node, queries, enough }) {
  */
 export const pinCaptured = ({ node, pin }) => setPin(pin, captured[node]);
 
+/**
+ * Returns an element of the latest capture, unless that capture has another size than the one that
+ * Rust means, and so must be a later one.
+ * @type {(node: number, captureSize: number) => Element | undefined}
+ */
+export const capturedElement = (node, captureSize) =>
+  captured.length === captureSize ? captured[node] : undefined;
+
 /** Returns `[pin, node]` for each pinned element that is in the latest capture. */
 export const capturedPins = () =>
   [...pins]

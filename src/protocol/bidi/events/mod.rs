@@ -46,6 +46,10 @@ impl EventHandler for Registry {
         let Some(page) = self.page_of(&frame) else { return };
         match name {
             "userPromptOpened" => page.emit(Event::Dialog(dialog(&page, params))),
+            "userPromptClosed" => page.emit(Event::DialogClosed {
+                is_accepted: params["accepted"] == true,
+                text: text_at(params, "/userText"),
+            }),
             "fileDialogOpened" if params["element"].is_object() => page.emit(Event::FileChooser {
                 frame,
                 field: NodeReference(json!({ "sharedId": params["element"]["sharedId"] })),

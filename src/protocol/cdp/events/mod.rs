@@ -59,6 +59,10 @@ impl SessionListener for Target {
                 setup::on_worker_paused(&context, self);
             }
             "Page.javascriptDialogOpening" => emit(Event::Dialog(dialog(session, &params))),
+            "Page.javascriptDialogClosed" => emit(Event::DialogClosed {
+                is_accepted: params["result"] == true,
+                text: text_at(&params, "/userInput"),
+            }),
             // A chooser that no `<input>` has opened has no `backendNodeId`.
             "Page.fileChooserOpened" if params["backendNodeId"].is_i64() => {
                 emit(Event::FileChooser {
