@@ -38,6 +38,7 @@ mod har;
 mod heal;
 mod image;
 mod injected;
+mod inspector;
 mod memory;
 mod naming;
 mod operation;
@@ -128,7 +129,7 @@ pub mod __private {
             replace_file, write_private,
         },
         redact::{controls_display, escape_commands},
-        runner::{Doctor, SIGN_IN_CRATE},
+        runner::{Doctor, InspectedApp, RecordedTest, SIGN_IN_CRATE},
     };
 
     // Only for the tests and the benchmarks.

@@ -79,6 +79,12 @@ pub enum Error {
     NoBrowserBuild,
     #[error("there is no home folder to install into. Set `install.dir`")]
     NoHome,
+    #[error("{0}")]
+    Inspector(mendwright::Error),
+    #[error(
+        "{0} is no Rust file, or has an unclosed bracket or string. Mend it, or name another file with --output"
+    )]
+    NotRust(PathBuf),
     #[error("the terminal cannot be used: {0}")]
     Terminal(#[from] io::Error),
 }

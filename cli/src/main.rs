@@ -1,4 +1,4 @@
-//! The `cargo mendwright` command. It runs browser tests, writes reports on them, sets up projects
+//! The `cargo mendwright` command. It records and runs browser tests, writes reports on them, sets up projects
 //! and browsers, and writes heals (automatic repairs of locators) into the tests' source.
 //!
 //! This file parses the command line, and calls the module of the chosen subcommand.
@@ -9,6 +9,7 @@ mod error;
 mod files;
 mod history;
 mod init;
+mod inspect;
 mod install;
 mod last_runs;
 mod mend;
@@ -57,6 +58,10 @@ struct Arguments {
 enum Command {
     /// Give a package the dependency, a settings file and a first test
     Init(init::InitOptions),
+    /// Open the app, and write a test as you use it
+    Record(inspect::RecordOptions),
+    /// Open the app, and get the locator of any element by pointing at it
+    Pick(inspect::PickOptions),
     /// Run the tests, then sum up heals and failures and write the report
     Test(test::TestOptions),
     /// Write one HTML page for a run or its shards, with JUnit XML and JSON
@@ -97,6 +102,8 @@ fn run(arguments: Vec<OsString>) -> Result<Outcome> {
     let manifest = parsed.manifest_path.as_deref();
     match parsed.command {
         Command::Init(options) => init::run(&options, manifest),
+        Command::Record(options) => inspect::record(&options, manifest),
+        Command::Pick(options) => inspect::pick(&options, manifest),
         Command::Test(_) => test::run(arguments_for("test", arguments)),
         Command::Report(options) => report::run(&options, manifest),
         Command::Stats(options) => stats::run(&options, manifest),

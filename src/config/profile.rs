@@ -56,6 +56,9 @@ pub(crate) struct ContextSettings {
     pub proxy_bypass: Vec<String>,
     pub ignore_https_errors: bool,
     pub java_script_enabled: bool,
+    /// Whether the context holds Mendwright's own controls. Its pages then have the size of their
+    /// windows, and the system's colour scheme. No setting has this key.
+    pub is_for_person: bool,
 }
 
 impl Default for ContextSettings {
@@ -81,6 +84,7 @@ impl Default for ContextSettings {
             proxy_bypass: Vec::new(),
             ignore_https_errors: false,
             java_script_enabled: true,
+            is_for_person: false,
         }
     }
 }

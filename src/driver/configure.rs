@@ -65,7 +65,7 @@ impl Scope {
     }
 
     pub fn set_dialog_handler(&self, handler: DialogHandler) {
-        let previous = self.rules().replace_dialog_handler(handler);
+        let previous = self.rules().replace_dialog_handler(Some(handler));
         drop(previous);
     }
 

@@ -233,6 +233,13 @@ fn on_signal(page: &BrowserPage, frame: Option<&str>, text: &str) {
             }
             page.tracker().apply_input_signal(signal, &page.settings().settle);
         }
+        Signal::Inspector(json) => {
+            let (frame, message) = (frame.unwrap_or(page.id()).to_owned(), Arc::from(json));
+            context.log_event(
+                Some(page.id()),
+                ContextEvent::Inspector { page: page.clone(), frame, message },
+            );
+        }
         Signal::Changed => {}
     }
 }

@@ -23,6 +23,7 @@ mod history;
 #[cfg(feature = "request")]
 pub(crate) mod http;
 pub(crate) mod input;
+pub(crate) mod inspector;
 pub(crate) mod mocks;
 pub(crate) mod network;
 mod obstacle;
@@ -76,6 +77,9 @@ pub(crate) use crate::injected::calls::fields::OptionChoice;
 pub(crate) use crate::injected::calls::outline::OutlineLine;
 pub(crate) use crate::injected::calls::read::Visibility;
 pub(crate) use crate::injected::calls::settle::PendingWork;
+pub(crate) use crate::injected::calls::tools::inspector::{
+    Arrival, InspectorMessage, InspectorMode, OfferedAssertion, ReportedAction, TypedText,
+};
 pub(crate) use crate::injected::calls::tools::snapshot::CandidateNodes;
 pub(crate) use crate::injected::calls::{AppIdentity, CaptureSlot, Cause, Work, WorkKind};
 pub use crate::protocol::{AbortReason, MouseButton, NetworkThrottle, WebSocketMessage};

@@ -66,6 +66,12 @@ pub(crate) enum ContextEvent {
     Dialog(Arc<BrowserDialog>),
     Download(Arc<BrowserDownload>),
     FileChooser(FileChooserField),
+    /// The scripts in a frame have sent the inspector this JSON. This event is not logged.
+    Inspector {
+        page: BrowserPage,
+        frame: String,
+        message: Arc<str>,
+    },
 }
 
 /// One browser context: a set of pages that share cookies and storage.
@@ -302,7 +308,10 @@ impl BrowserContext {
         for listener in listeners {
             listener(&event);
         }
-        if !matches!(event, ContextEvent::StateChanged | ContextEvent::Loaded) {
+        if !matches!(
+            event,
+            ContextEvent::StateChanged | ContextEvent::Loaded | ContextEvent::Inspector { .. }
+        ) {
             self.events().add(page_id, event, request.as_ref());
         }
         match page_id.and_then(|id| self.page_with_id(id)) {

@@ -112,8 +112,11 @@ impl Rules {
     }
 
     /// Sets the handler for dialogs, and returns the previous handler.
-    pub fn replace_dialog_handler(&mut self, handler: DialogHandler) -> Option<DialogHandler> {
-        self.dialog_handler.replace(handler)
+    pub fn replace_dialog_handler(
+        &mut self,
+        handler: Option<DialogHandler>,
+    ) -> Option<DialogHandler> {
+        std::mem::replace(&mut self.dialog_handler, handler)
     }
 
     pub fn extra_headers(&self) -> Headers {

@@ -7,6 +7,7 @@ use crate::driver::{Attempt, BrowserPage};
 
 pub(crate) struct Video {
     pub began: Instant,
+    pub ended: Instant,
     pub mp4: Vec<u8>,
 }
 
@@ -20,9 +21,12 @@ pub(super) fn start(page: &BrowserPage) {
 
 /// Fails if the browser has refused to start the page's video.
 pub(super) async fn require_started(page: &BrowserPage) -> Attempt<()> {
-    let Some((_, start)) = page.video().take() else { return Ok(()) };
+    let Some((began, start)) = page.video().take() else { return Ok(()) };
     start.await?;
-    *page.video() = Some((Instant::now(), Box::pin(std::future::ready(Ok(())))));
+    // A screenshot makes the page draw, and so gives the video its first frame. Otherwise the blank
+    // page and the test's first page may get the same time, and a player shows only the blank one.
+    page.in_browser().screenshot(None).await?;
+    *page.video() = Some((began, Box::pin(std::future::ready(Ok(())))));
     Ok(())
 }
 
@@ -30,5 +34,5 @@ pub(super) async fn require_started(page: &BrowserPage) -> Attempt<()> {
 pub(crate) async fn finish(page: &BrowserPage) -> Attempt<Option<Video>> {
     let Some((began, start)) = page.video().take() else { return Ok(None) };
     start.await?;
-    Ok(Some(Video { began, mp4: page.in_browser().finish_video().await? }))
+    Ok(Some(Video { began, ended: Instant::now(), mp4: page.in_browser().finish_video().await? }))
 }

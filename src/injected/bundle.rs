@@ -166,6 +166,27 @@ const POINTING_MODULES: &[Module] = modules![
     "pointing/suggest",
 ];
 
+/// The modules with which a person records a test or picks a locator. `picker` comes before the
+/// modules that record, since it keeps the input that chooses an element from later listeners.
+const INSPECTOR_MODULES: &[Module] = modules![
+    "inspector/mode",
+    "inspector/marks",
+    "inspector/picker",
+    "inspector/hovers",
+    "inspector/actions",
+    "inspector/keyboard",
+    "inspector/mouse",
+    "inspector/assertions",
+    "inspector/calls",
+];
+
+/// Like `ISOLATED_WORLD_SCRIPT`, with the inspector's modules.
+static SCRIPT_WITH_INSPECTOR: LazyLock<String> = LazyLock::new(|| {
+    json_escaped(&join_or_panic(
+        &[ISOLATED_WORLD_MODULES, POINTING_MODULES, INSPECTOR_MODULES].concat(),
+    ))
+});
+
 /// Returns the modules that find elements and suggest locators, joined into one script. The report
 /// runs them on the pages of a trace.
 pub fn locator_script() -> String {
@@ -203,9 +224,9 @@ fn json_escaped(text: &str) -> String {
 }
 
 /// Returns the scripts for every document and worker. A document that runs them a second time does
-/// not install them again.
-pub(crate) fn own_scripts(test_id_attribute: &str) -> OwnScripts {
-    let bundle = &*ISOLATED_WORLD_SCRIPT;
+/// not install them again. `has_inspector` adds the scripts that only a person at a window can use.
+pub(crate) fn own_scripts(test_id_attribute: &str, has_inspector: bool) -> OwnScripts {
+    let bundle = if has_inspector { &*SCRIPT_WITH_INSPECTOR } else { &*ISOLATED_WORLD_SCRIPT };
     let attribute = Value::from(test_id_attribute);
     let start = "(() => { 'use strict'; if (Object.hasOwn(globalThis, 'mendwright')) return;";
     let end = json_escaped(&format!(

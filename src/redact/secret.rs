@@ -3,6 +3,8 @@
 use std::cell::{Cell, RefCell};
 use std::fmt;
 
+use crate::error::{Error, ErrorKind, Result};
+
 /// The text that stands in place of a secret.
 pub(crate) const MASK: &str = "[secret]";
 
@@ -41,6 +43,22 @@ impl Secret {
     /// Wraps `text`.
     pub fn new(text: impl Into<String>) -> Self {
         Self { text: text.into(), prefix_length: 0 }
+    }
+
+    /// Reads a secret from an environment variable. Fails if the variable is not set or is empty.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.get_by_label("Password").fill(Secret::from_env("E2E_PASSWORD")?).await?;
+    /// # Ok(()) }
+    /// ```
+    pub fn from_env(variable: &str) -> Result<Self> {
+        let text = std::env::var(variable).ok().filter(|text| !text.is_empty());
+        text.map(Self::new).ok_or_else(|| {
+            let problem = format!("the test reads a secret from the environment variable {variable}, which is not set; set it and run the test again");
+            Error::new(ErrorKind::Settings, problem)
+        })
     }
 
     /// Returns a secret whose text is `prefix` followed by this secret's text. This secret's text

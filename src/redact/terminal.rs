@@ -64,15 +64,49 @@ pub(crate) fn is_interactive() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal() && std::env::var_os("CI").is_none()
 }
 
-/// Shows `prompt` and waits for a line, or for the end of input. Parallel tests take turns.
-pub(crate) async fn wait_for_enter(redactor: &Redactor, prompt: &str) {
-    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
-    let prompt = redactor.for_terminal(prompt);
-    let ask = move || {
-        let _turn = lock(&ONE_AT_A_TIME);
-        write_notice(&prompt);
-        let _ = io::stdin().read_line(&mut String::new());
-    };
-    // The wait is on another thread, so that a server which the test runs keeps answering the page.
-    let _ = tokio::task::spawn_blocking(ask).await;
+/// What has been read from standard input for the tests that are waiting for Enter.
+struct TypedLines {
+    is_reading: bool,
+    /// Whether a line has come that no test has taken yet.
+    has_line: bool,
+    has_ended: bool,
+}
+
+static TYPED: Mutex<TypedLines> =
+    Mutex::new(TypedLines { is_reading: false, has_line: false, has_ended: false });
+
+/// Watches for Enter at the terminal. If several tests are waiting, each press lets one go on.
+pub(crate) struct EnterKey(());
+
+impl EnterKey {
+    /// A press from before this call, which was meant for a wait that has ended, does not count.
+    pub fn watch() -> Self {
+        lock(&TYPED).has_line = false;
+        Self(())
+    }
+
+    /// Whether Enter has been pressed. The end of the input counts as a press, so that a run which
+    /// nobody attends goes on. But nextest gives no input to any test, even if a person has started it.
+    pub fn is_pressed(&self) -> bool {
+        let typed = &mut *lock(&TYPED);
+        if typed.has_ended {
+            return std::env::var_os("NEXTEST").is_none() || std::env::var_os("CI").is_some();
+        }
+        if !typed.has_line && !std::mem::replace(&mut typed.is_reading, true) {
+            // A read cannot be cancelled, so it has a thread of its own, and a later wait takes it over.
+            std::thread::spawn(|| {
+                let has_line =
+                    io::stdin().read_line(&mut String::new()).is_ok_and(|bytes| bytes > 0);
+                *lock(&TYPED) = TypedLines { is_reading: false, has_line, has_ended: !has_line };
+            });
+        }
+        std::mem::take(&mut typed.has_line)
+    }
+
+    /// Waits for Enter, or for the end of the input.
+    pub async fn wait(&self) {
+        while !self.is_pressed() && !lock(&TYPED).has_ended {
+            tokio::time::sleep(std::time::Duration::from_millis(50)).await;
+        }
+    }
 }

@@ -3,12 +3,12 @@
 //! servers and a browser from `setup`, runs the test's body, and asks `verdict` whether it passed.
 //!
 //! This module also has the features that depend on the running test: fixtures, skipping,
-//! servers in the test's own process, and the shared sign-in. `doctor` has the checks of
-//! `cargo mendwright doctor`.
+//! servers in the test's own process, and the shared sign-in. `command` has what
+//! `cargo mendwright` runs with a package's settings outside any test.
 
-mod current_test;
 #[cfg(feature = "command")]
-mod doctor;
+mod command;
+mod current_test;
 mod fixtures;
 mod harness;
 mod headful_flag;
@@ -26,9 +26,9 @@ mod snapshots;
 mod task_panics;
 mod verdict;
 
-pub use current_test::{engine, project};
 #[cfg(feature = "command")]
-pub use doctor::Doctor;
+pub use command::{Doctor, InspectedApp, RecordedTest};
+pub use current_test::{engine, project};
 pub use fixtures::arguments::{CloneForTry, MoveIntoTry, RstestArgument, TestTry};
 pub use fixtures::shared::Shared;
 pub use fixtures::{Fixture, Fixtures};

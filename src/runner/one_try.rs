@@ -26,7 +26,7 @@ use crate::record::{Record, TryResult};
 use crate::redact::{Redactor, terminal};
 use crate::session::TestState;
 use crate::step::test_end;
-use crate::{panic, pool, server};
+use crate::{inspector, panic, pool, server};
 
 /// The time limit for setting up all fixtures, and for each teardown. If `test_timeout` is longer,
 /// that is the limit instead.
@@ -260,9 +260,9 @@ pub(super) async fn tear_down_fixtures(test: &TestState, fixtures: &Fixtures) {
     }
 }
 
-/// If the test has failed in a visible browser window and a person is at the terminal, waits for
-/// Enter, so that the person can look at the page.
-async fn keep_window_open_after_failure(test: &TestState, ending: &BodyEnding) {
+/// If the test has failed in a visible browser window and a person is at the terminal, opens the
+/// inspector, so that the person can look at the page.
+async fn keep_window_open_after_failure(test: &Arc<TestState>, ending: &BodyEnding) {
     if !test.settings.headful || !terminal::is_interactive() {
         return;
     }
@@ -277,7 +277,5 @@ async fn keep_window_open_after_failure(test: &TestState, ending: &BodyEnding) {
         // A test with a visible window has no time limit, so it cannot have timed out.
         BodyEnding::Panicked(_) | BodyEnding::TimedOut { .. } => "it panicked".to_owned(),
     };
-    let name = &test.info.name;
-    let prompt = format!("{name} failed: {cause}\nIts window stays open. Press Enter to go on.");
-    terminal::wait_for_enter(&test.record.redactor, &prompt).await;
+    inspector::pause_after_failure(test, &cause).await;
 }

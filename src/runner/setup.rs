@@ -39,8 +39,8 @@ pub(super) struct TestSetup {
     pub expected_panic: Option<&'static str>,
     /// Whether the test's attribute sets `base_url`. That URL need not lead to a `[web_server]`.
     has_own_base_url: bool,
-    /// Whether this is the set-up of a `Shared` fixture, which is not a test and gets no record.
-    is_shared_fixture: bool,
+    /// Whether this is no test and gets no record, as with the set-up of a `Shared` fixture.
+    is_standalone: bool,
     /// An error, such as a mistake in the settings, with which the test fails as soon as it starts.
     start_error: Option<(ErrorKind, String)>,
 }
@@ -78,7 +78,7 @@ impl TestSetup {
             package_dir,
             expected_panic,
             has_own_base_url: test.arguments.iter().any(|(key, _)| *key == "base_url"),
-            is_shared_fixture: false,
+            is_standalone: false,
             start_error: settings_error.map(bad_setting).map(|it| (it.kind(), it.to_string())),
         }
     }
@@ -93,9 +93,20 @@ impl TestSetup {
             package_dir,
             expected_panic: None,
             has_own_base_url: false,
-            is_shared_fixture: true,
+            is_standalone: true,
             start_error: None,
         })
+    }
+
+    /// Prepares to open the app of the package in `package_dir` in a window, for a person to use.
+    #[cfg(feature = "command")]
+    pub fn for_inspector(package_dir: &Path) -> Result<Self> {
+        let mut setup = Self::for_shared_fixture("inspector", package_dir.to_owned())?;
+        setup.settings.headful = true;
+        setup.settings.slow_mo = std::time::Duration::ZERO;
+        setup.settings.video = config::TraceMode::Never;
+        setup.settings.page_errors.fail = false;
+        Ok(setup)
     }
 
     /// Blocks until no other test of this test's serial groups is running, and returns the locks
@@ -122,7 +133,7 @@ impl TestSetup {
             package_dir: &self.package_dir,
             retry,
             expects_failure: self.expected_panic.is_some(),
-            is_standalone: self.is_shared_fixture,
+            is_standalone: self.is_standalone,
         };
         Arc::new(Record::open(&info, &self.settings))
     }
@@ -158,7 +169,7 @@ impl TestSetup {
             name: self.name.clone(),
             package_dir: self.package_dir.clone(),
             retry,
-            is_standalone: self.is_shared_fixture,
+            is_standalone: self.is_standalone,
         };
         let state = TestState::new(info, settings, Arc::clone(&record), servers.urls, browser);
         // The test's memory is a file that describes the elements which earlier runs have used.

@@ -78,7 +78,10 @@ impl ContextState {
         let opening = browser.open_context(ContextSetup {
             settings: Arc::clone(&settings),
             allowed_hosts: allowed_hosts(&settings, servers),
-            scripts: bundle::own_scripts(&settings.test_id_attribute),
+            scripts: bundle::own_scripts(
+                &settings.test_id_attribute,
+                settings.headful && !profile.is_for_person,
+            ),
         });
         let opened = within_open_timeout(async { Ok(opening.await) }).await?;
         let in_browser = opened.map_err(BrowserError::Protocol)?;

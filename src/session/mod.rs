@@ -12,6 +12,7 @@ pub(crate) mod evidence;
 mod handlers;
 mod input_history;
 mod locator_findings;
+mod panel_window;
 mod passed_assertions;
 mod scope_state;
 mod servers;
@@ -21,7 +22,9 @@ mod trace_activity;
 
 pub(crate) use context_state::{ContextState, within_open_timeout};
 pub(crate) use handlers::{Handler, LocatorHandler, is_in_locator_handler};
+pub(crate) use panel_window::PanelWindow;
 pub(crate) use passed_assertions::{OptimisticAssertions, PassedAssertion};
 pub(crate) use scope_state::LastClick;
 pub(crate) use step_scope::StepScope;
 pub(crate) use test_state::{TestInfo, TestState};
+pub(crate) use trace_activity::{add_to_account, network_entry};

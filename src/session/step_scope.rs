@@ -47,6 +47,12 @@ impl StepScope {
         })
     }
 
+    /// The scope of the page on which the test's latest step has run, if that page is still open.
+    pub fn of_last_used_page(test: &Arc<TestState>) -> Option<Arc<Self>> {
+        let page = test.screenshots.last_used_page()?;
+        test.contexts().iter().find_map(|it| Self::of_context(test, it).find_page_scope(page.id()))
+    }
+
     /// The scope of the whole context that this scope is in.
     pub fn context_scope(&self) -> Arc<Self> {
         Self::of_context(&self.test, &self.context)

@@ -18,6 +18,7 @@ use super::endless_work::EndlessWork;
 use super::handlers::BackgroundHandlers;
 use super::input_history::InputHistory;
 use super::locator_findings::LocatorFindings;
+use super::panel_window::PanelWindow;
 use super::passed_assertions::ProvisionalChecks;
 use super::servers::TestServers;
 use super::trace_activity::TraceActivity;
@@ -67,6 +68,7 @@ pub(crate) struct TestState {
     unnamed_snapshots: AtomicUsize,
     /// Whether the test's own code has failed or has skipped the test.
     has_body_ended_early: AtomicBool,
+    stepping_window: Mutex<Option<PanelWindow>>,
 }
 
 /// The test's browser and its contexts. A context is a set of pages with their own cookies and
@@ -159,6 +161,7 @@ impl TestState {
             locator_findings: Mutex::default(),
             unnamed_snapshots: AtomicUsize::new(0),
             has_body_ended_early: AtomicBool::new(false),
+            stepping_window: Mutex::default(),
             settings: Arc::new(settings),
             record,
             info,
@@ -234,7 +237,7 @@ impl TestState {
     /// gives a notice and does not change the test's result.
     pub async fn save_video(&self, page: &BrowserPage) {
         match within_open_timeout(driver::video::finish(page)).await {
-            Ok(Some(video)) => self.record.writer.add_video(video.began, &video.mp4),
+            Ok(Some(video)) => self.record.writer.add_video(video.began..video.ended, &video.mp4),
             Ok(None) => {}
             Err(error) => self.notice(&format!("a video of {} is lost: {error}", self.info.name)),
         }
@@ -267,6 +270,7 @@ impl TestState {
             self.close_context(&context);
         }
         lock(&self.screenshots.last_used_page).take();
+        self.stepping_window().take();
         self.inputs.forget_last_input();
         lock(&self.contexts.browser).take();
     }
@@ -331,6 +335,11 @@ impl TestState {
     /// The key under which memory stores what it knows of `locator` on the page at `url`.
     pub fn memory_key(&self, locator: &str, url: &str) -> MemoryKey {
         MemoryKey::new(locator, url, &self.record.redactor)
+    }
+
+    /// The inspector's window, while a person is running the test one step at a time.
+    pub fn stepping_window(&self) -> MutexGuard<'_, Option<PanelWindow>> {
+        lock(&self.stepping_window)
     }
 
     pub fn locator_findings(&self) -> MutexGuard<'_, LocatorFindings> {

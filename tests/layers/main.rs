@@ -22,7 +22,7 @@ const LAYERS: &[&[&str]] = &[
     &["operation"],
     &["session"],
     &["step"],
-    &["assertions"],
+    &["assertions", "inspector"],
     &["api"],
     &["runner"],
 ];

@@ -23,6 +23,7 @@ const WAYS_TO_WRITE: &[&str] = &[
 const FILES_THAT_WRITE: &[&str] = &[
     // These mask what they write. `files.rs` has the functions that they write with.
     "api/network/mocks/har_recording.rs",
+    "inspector/source_file.rs",
     "memory/file.rs",
     "record/output/files.rs",
     "record/output/trace_writing.rs",

@@ -110,8 +110,10 @@ pub struct StepEntry<'a> {
 
 #[derive(Serialize)]
 struct VideoEntry {
-    /// When the video begins.
+    /// When the recording was started. The video's first frame may be later.
     at: u64,
+    /// When the video ends.
+    until: u64,
     file: String,
     /// The digest of the MP4, by which the HTML page finds the video. `None` if it was not loaded.
     digest: Option<String>,
@@ -227,6 +229,7 @@ impl<'a> TryEntry<'a> {
         let Trace { message, mut steps, mut accounts, pictures, .. } = trace;
         let videos = test_try.videos.iter().map(|video| VideoEntry {
             at: video.at,
+            until: video.until,
             file: video.file.clone(),
             digest: reader.load_video(&test_try.path, &video.file),
         });

@@ -40,8 +40,8 @@ use crate::config::{self, ColorScheme, ViewportSize};
 use crate::driver::{self, BrowserPage};
 use crate::error::Result;
 use crate::heal::{Property, Purpose};
+use crate::inspector;
 use crate::operation::{StepKind, StepLocator};
-use crate::redact::terminal;
 use crate::session::StepScope;
 use crate::step::test_end;
 
@@ -449,29 +449,18 @@ impl Page {
         group(&self.scope, name.as_ref(), work)
     }
 
-    /// In headful mode, stops the test until Enter is pressed, so that you can look around. In
-    /// headless mode it prints a notice and goes on, and so cannot hang CI.
+    /// In headful mode, stops the test and opens the inspector. There you can pick and try locators,
+    /// run the test one step at a time, and record more steps into its source at this line. Its Resume
+    /// button, or Enter in the terminal, goes on. In headless mode this prints a notice and goes on,
+    /// and so cannot hang CI.
     #[track_caller]
     pub fn pause(&self) -> Step {
         Step::new(
             self.step_builder("pause", StepKind::Wait),
             Box::new(|builder| {
-                let redactor = Arc::clone(&builder.scope.record().redactor);
-                let site = builder.plan.call.site;
-                let is_headful = builder.scope.settings().headful;
+                let (scope, call) = (Arc::clone(&builder.scope), builder.plan.call.clone());
                 builder.run_once(Box::pin(async move {
-                    if is_headful {
-                        terminal::wait_for_enter(
-                            &redactor,
-                            &format!("paused at {site}. Press Enter to go on."),
-                        )
-                        .await;
-                    } else {
-                        terminal::notice(
-                            &redactor,
-                            &format!("skipped the pause at {site}, since the browser is headless"),
-                        );
-                    }
+                    inspector::pause(&scope, &call).await;
                     Ok(())
                 }))
             }),

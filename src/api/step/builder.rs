@@ -22,6 +22,7 @@ use crate::api::Step;
 use crate::api::handlers::task::is_in_handler;
 use crate::driver::Attempt;
 use crate::error::{Error, ErrorKind, Result};
+use crate::inspector;
 use crate::operation::{
     AnyOperation, AttemptContext, Operation, StepKind, StepLocator, StepPlan, WithOutput,
 };
@@ -196,6 +197,7 @@ impl StepBuilder {
     pub fn run<'a>(mut self, operation: &'a mut AnyOperation<'a>) -> BoxFuture<'a, Result> {
         Box::pin(async move {
             self.note_surroundings();
+            inspector::pause_if_stepping(&self.scope, &self.plan).await;
             let record = self.scope.record();
             let _running = record.steps.note_started(self.id, &self.plan.call, false);
             if self.plan.kind == StepKind::Navigate {

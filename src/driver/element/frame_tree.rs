@@ -80,3 +80,18 @@ pub(crate) async fn find_frame(page: &BrowserPage, id: &str) -> Attempt<ListedFr
     let found = list_frames(page).await?.into_iter().find(|frame| frame.id == id);
     found.ok_or_else(|| Obstacle::Pending("the frame has no document yet".to_owned()))
 }
+
+/// Returns the frame elements from the main document down to the frame with this id, each as the
+/// document that has it and its pin.
+pub(in crate::driver) async fn frames_on_way_to(
+    page: &BrowserPage,
+    id: &str,
+) -> Attempt<Vec<(ScriptContext, u64)>> {
+    let mut document = page.main_context()?;
+    let mut way = Vec::new();
+    for pin in find_frame(page, id).await?.pins {
+        let inner = document_in(page, &document, pin).await?;
+        way.push((std::mem::replace(&mut document, inner), pin));
+    }
+    Ok(way)
+}

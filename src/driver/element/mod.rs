@@ -5,7 +5,7 @@
 pub(super) mod capture;
 mod fields;
 pub(super) mod files;
-mod frame_tree;
+pub(super) mod frame_tree;
 pub(super) mod locate;
 mod outline;
 pub(super) mod pointer;

@@ -19,6 +19,8 @@ pub(crate) enum Signal<'a> {
     /// The script at this URL, which the page has given to a new worker, could not be loaded or
     /// parsed.
     WorkerNotStarted(&'a str),
+    /// A message for the inspector, as JSON.
+    Inspector(&'a str),
     Input(InputSignal<'a>),
     /// Something in the page has changed, so an action or assertion that is waiting should check
     /// the page again.
@@ -64,6 +66,8 @@ impl<'a> Signal<'a> {
             Self::Copied(content)
         } else if let Some(url) = text.strip_prefix("worker not started ") {
             Self::WorkerNotStarted(url)
+        } else if let Some(json) = text.strip_prefix("inspector ") {
+            Self::Inspector(json)
         } else if text == "reading clipboard" {
             Self::ReadingClipboard
         } else {

@@ -122,7 +122,7 @@ async function reportWorkAndCaptureElement(options) {
  * The functions that Rust can call, by the names that Rust uses.
  * @type {Record<string, (argument: any) => unknown>}
  */
-const CALLS = {
+export const CALLS = {
   addFilePart,
   addMasks,
   aimPointer,

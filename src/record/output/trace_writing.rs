@@ -6,6 +6,7 @@
 //! A *step* is one awaited call of a test, such as a click or an assertion. A *fix* is a change to
 //! a locator in the test's source.
 
+use std::ops::Range;
 use std::time::Instant;
 
 use super::files::write_private_or_encrypted;
@@ -157,14 +158,15 @@ impl RecordWriter {
     }
 
     /// Saves a page's video beside the record. It is removed at the end if the try needs none.
-    pub fn add_video(&self, began: Instant, mp4: &[u8]) {
+    pub fn add_video(&self, span: Range<Instant>, mp4: &[u8]) {
         let Some(stem) = &self.path_stem else { return };
         let videos = &mut self.contents().videos;
         let path = with_added_extension(stem, &format!("{}.mp4", videos.len()));
         match write_private_or_encrypted(&path, mp4, &self.recipients) {
             Ok(path) => {
                 let file = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-                videos.push((Video { at: self.time_of(began), file }, path));
+                let (at, until) = (self.time_of(span.start), self.time_of(span.end));
+                videos.push((Video { at, until, file }, path));
             }
             Err(error) => report_write_error(&self.redactor, stem, &error),
         }

@@ -185,8 +185,10 @@ pub enum Strategy {
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "command", derive(serde::Deserialize))]
 pub struct Video {
-    /// When the video begins.
+    /// When the recording was started. The video's first frame may be later.
     pub at: u64,
+    /// When the video ends.
+    pub until: u64,
     /// The name of an MP4 file in the record's folder.
     pub file: String,
 }

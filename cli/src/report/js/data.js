@@ -124,7 +124,7 @@
  *   accepted: boolean | null }[]} dialogs
  * @property {string | null} dom The digest of the try's DOM snapshots.
  * @property {number | null} last_snapshot
- * @property {{ at: number, digest: string | null }[]} videos
+ * @property {{ at: number, until: number, digest: string | null }[]} videos
  * @property {Comparison | null} comparison
  * @property {{ milliseconds: number, input_tokens: number, output_tokens: number }[]} model_calls
  */

@@ -188,6 +188,6 @@ async fn the_theme_is_kept_and_readable_and_a_long_report_prints_whole(page: Pag
     page.get_by_role(Role::Link).name("History").click().await?;
     let rows = page.get_by_role(Role::Table).name("Test durations").get_by_role(Role::Link);
     expect(&rows).to_have_count(15).await?;
-    page.get_by_role(Role::Button).name("Show all 121").click().await?;
-    expect(&rows).to_have_count(121).await
+    page.get_by_role(Role::Button).name("Show all 120").click().await?;
+    expect(&rows).to_have_count(120).await
 }

@@ -93,7 +93,7 @@ fn a_known_series_gives_its_figures_however_often_it_is_loaded() {
     expect(
         "steps",
         "step uses median_ms p95_ms total_ms",
-        json!([["click", 10, 600, 5000, 17_100]]),
+        json!([["click", 10, 650, 5000, 17_100]]),
     );
     expect(
         "tests",

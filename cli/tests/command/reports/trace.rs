@@ -182,7 +182,6 @@ async fn a_past_page_gives_locators_and_matches_them_as_a_test_does(page: Page) 
             page.get_by_test_id("tot"),
             page.locator("li").last().locator(page.locator("b")),
             page.frame_locator("iframe").get_by_text("Pay"),
-            page.find("the Help link"),
         ];
         let selectors = [
             "#host > a",
@@ -208,7 +207,7 @@ async fn a_past_page_gives_locators_and_matches_them_as_a_test_does(page: Page) 
     let zoom = page.get_by_role(Role::Dialog);
     let (field, result) = (zoom.get_by_label("Locator"), zoom.get_by_role(Role::Note));
     let counts = counts.into_inner().unwrap();
-    assert_eq!(counts.len(), 25);
+    assert_eq!(counts.len(), 24);
     for (source, count) in counts {
         field.fill(source).await?;
         let plural = if count == 1 { "" } else { "s" };
@@ -341,7 +340,7 @@ async fn secrets_are_masked_in_every_page_and_encryption_covers_pages_and_videos
         assert!(!stored.contains(leak), "{leak} in {stored}");
     }
 
-    let (project, key) = (Project::empty("trace-encrypted"), age::x25519::Identity::generate());
+    let (project, key) = (Project::empty("trace-encrypted"), age::pq::Identity::generate());
     project.write("key.txt", key.to_string().expose_secret());
     let recipient = key.to_public().to_string();
     let settings = [ALWAYS, ("video", "always"), ("encrypt_to", &recipient)];

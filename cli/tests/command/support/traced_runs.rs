@@ -20,6 +20,7 @@ impl Project {
     ) -> bool {
         let folder = |name: &str| self.0.join(name).display().to_string();
         let mut arguments = vec![
+            ("heal", "on".to_owned()),
             ("memory", "update".to_owned()),
             ("memory_dir", folder("memory")),
             ("output_dir", folder("out")),

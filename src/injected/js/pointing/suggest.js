@@ -149,10 +149,11 @@ export const matchesOfCode = (code, search) => {
 /**
  * Returns the best locators that match the element and no other, as Rust code without `page.`.
  * @param {Element} element
- * @param {{ mayUseText?: boolean, count?: number }} [options] Without `mayUseText`, no locator
- *   depends on the element's own text. `count` is how many locators are wanted.
+ * @param {boolean} mayUseText If false, no locator depends on the element's own text.
+ * @param {number} count How many locators are wanted.
+ * @returns {CostedLocator[]}
  */
-export function suggestLocators(element, { mayUseText = true, count = 1 } = {}) {
+export function rankLocators(element, mayUseText, count) {
   const own = simpleLocatorsOf(element, mayUseText);
   const scopes = scopesOf(element, mayUseText);
   // Within a row, a class or a bare role is unique only while the list has no other row.
@@ -178,17 +179,24 @@ export function suggestLocators(element, { mayUseText = true, count = 1 } = {}) 
     ...candidates.slice(0, MOST_LOCATORS_TRIED),
     ...(position < 0 ? [] : [byPosition]),
   ];
-  /** @type {string[]} */
   const unique = [];
-  for (const { code } of tried.sort((a, b) => a.cost - b.cost)) {
-    const matches = matchesOfCode(code, search);
-    if (matches.length === 1 && matches[0] === element && unique.push(code) === count)
-      return unique;
+  for (const locator of tried.sort((a, b) => a.cost - b.cost)) {
+    const matches = matchesOfCode(locator.code, search);
+    if (matches.length === 1 && matches[0] === element) unique.push(locator);
+    if (unique.length === count) return unique;
   }
   const path = pathLocatorOf(element);
   const onPath = matchesOfCode(path, search);
-  return [...unique, onPath.length > 1 ? `${path}.nth(${onPath.indexOf(element)})` : path];
+  const code = onPath.length > 1 ? `${path}.nth(${onPath.indexOf(element)})` : path;
+  return [...unique, { code, cost: Infinity }];
 }
+
+/**
+ * Returns the code of the locators that `rankLocators` finds.
+ * @type {(element: Element, options?: { mayUseText?: boolean, count?: number }) => string[]}
+ */
+export const suggestLocators = (element, { mayUseText = true, count = 1 } = {}) =>
+  rankLocators(element, mayUseText, count).map(({ code }) => code);
 
 /**
  * Returns the calls that lead into a frame.

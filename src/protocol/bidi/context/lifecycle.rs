@@ -106,7 +106,7 @@ async fn set_up(context: &BidiContext, version: &str) -> Result<(), ProtocolErro
     let locale =
         context.configure("emulation.setLocaleOverride", json!({ "locale": profile.locale }));
 
-    let size = rules::size_as_json(settings.viewport);
+    let size = (!profile.is_for_person).then(|| rules::size_as_json(settings.viewport));
     let viewport = json!({ "viewport": size, "devicePixelRatio": profile.device_scale_factor });
     // Firefox saves a download in the folder only if that exists.
     let _ = std::fs::create_dir_all(&context.downloads_folder);

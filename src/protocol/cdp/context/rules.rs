@@ -96,9 +96,11 @@ pub(super) fn send_to_new_target(context: &CdpContext, target: &Target) {
         require("an init script or the clock", Rule::Script { source, runs_now: true });
     }
     let settings = &context.setup.settings;
-    require("the viewport", Rule::Viewport(rules.viewport.unwrap_or(settings.viewport)));
-    let media = rules.media.unwrap_or(MediaRule::of(settings));
-    require("the colour scheme and reduced motion", Rule::Media(media));
+    if !settings.profile.is_for_person {
+        require("the viewport", Rule::Viewport(rules.viewport.unwrap_or(settings.viewport)));
+        let media = rules.media.unwrap_or(MediaRule::of(settings));
+        require("the colour scheme and reduced motion", Rule::Media(media));
+    }
     if let Some(interception) = rules.interception.filter(|rule| !rule.patterns.is_empty()) {
         require("routes and credentials", Rule::Interception(interception));
     }

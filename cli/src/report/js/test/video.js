@@ -22,9 +22,18 @@ export function videoPlayer(attempt, rows) {
   withAttributes(player, { controls: '', 'aria-label': 'Video' });
   const note = make('span.quiet');
   let playing = videos[0];
+  // A video begins with the first frame that its page has drawn, so only its end has a known time.
+  const startOfVideo = () =>
+    Math.max(playing.at, playing.until - (player.duration || Infinity) * 1000);
   /** @param {number} time From the start of the try. */
-  const seek = time => void (player.currentTime = Math.max(0, time - playing.at) / 1000);
-  const timeInTry = () => playing.at + player.currentTime * 1000;
+  const seek = time => {
+    player.onloadedmetadata = () => seek(time);
+    player.currentTime = Math.max(0, time - startOfVideo()) / 1000;
+    timeOfLastSeek = player.currentTime;
+  };
+  /** Several steps may lie within one frame, so the step that was opened keeps its mark there. */
+  let timeOfLastSeek = -1;
+  const timeInTry = () => startOfVideo() + player.currentTime * 1000;
   const choices = videos.map((_, index) =>
     button(`Page ${index + 1}`, () => {
       const time = timeInTry();
@@ -48,10 +57,8 @@ export function videoPlayer(attempt, rows) {
     marked = row;
     marked?.summary.setAttribute('aria-current', 'step');
   };
-  /** The time to which a step has taken the video. Several steps may lie within one of its frames. */
-  let timeOfOpenedStep = -1;
   player.ontimeupdate = () => {
-    if (Math.abs(player.currentTime - timeOfOpenedStep) < 0.001) return;
+    if (Math.abs(player.currentTime - timeOfLastSeek) < 0.001) return;
     mark(rows.findLast(({ step }) => !step.is_group && step.at <= timeInTry()));
     if (!player.paused) marked?.summary.scrollIntoView({ block: 'nearest' });
   };
@@ -67,7 +74,6 @@ export function videoPlayer(attempt, rows) {
     /** @param {StepRow} row */
     showStep(row) {
       seek(row.step.at);
-      timeOfOpenedStep = player.currentTime;
       mark(row);
     },
   };

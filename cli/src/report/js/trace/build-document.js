@@ -229,8 +229,10 @@ export async function drawDocument(frame, copy, snapshot, parent) {
 
   /** @type {DrawnDocument} */
   const drawn = { copy, document, frame, parent, nodes, frames: [] };
+  // A damaged trace may name any node as a frame.
+  const frames = copy.frames.filter(inner => nodes[inner.node]?.nodeName === 'IFRAME');
   drawn.frames = await Promise.all(
-    copy.frames.map(inner =>
+    frames.map(inner =>
       drawDocument(
         /** @type {HTMLIFrameElement} */ (nodes[inner.node]),
         inner.document,

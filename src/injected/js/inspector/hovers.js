@@ -1,0 +1,134 @@
+// Works out, while a test is being recorded, which elements the mouse has revealed by hovering, as
+// with a menu or a row's delete button. A hover is recorded only if the person then uses such an
+// element.
+
+import { closestWidget } from '../dom/controls.js';
+import { containsRendered, descendantsOf, queryAllRoots } from '../dom/tree.js';
+import { pointedElementAt } from '../pointing/suggest.js';
+import { listenFirst, now } from '../runtime/host.js';
+import { inspector, offeredLocatorsOf, whileRecording } from './mode.js';
+
+/** On a page with more elements, only its links and controls are watched. */
+const MOST_WATCHED_ELEMENTS = 3000;
+/** The times after the mouse has come to an element at which to look, for what appears with a delay. */
+const REVEAL_DELAYS_MS = [60, 200, 450, 1000];
+/** What appears further than this from the element under the mouse has another cause. */
+const NEAR_HOVERED_PX = 100;
+const DEEPEST_MENU = 4;
+
+/** @type {Set<Element>} */
+let shownElements = new Set();
+/**
+ * For each element that a hover has revealed, the element that was hovered over.
+ * @type {WeakMap<Element, Element>}
+ */
+const revealers = new WeakMap();
+/**
+ * The element that the mouse has come to since the last action, and when.
+ * @type {{ element: Element, at: number } | undefined}
+ */
+let lastHover;
+let lastLookAt = 0;
+
+/** @param {Element} element */
+function takesUpRoom(element) {
+  if (!element.checkVisibility({ visibilityProperty: true })) return false;
+  const { width, height } = element.getBoundingClientRect();
+  return width > 0 && height > 0;
+}
+
+/** @type {(one: Element, other: Element) => boolean} */
+const isNearby = (one, other) => {
+  const [a, b] = [one.getBoundingClientRect(), other.getBoundingClientRect()];
+  return (
+    Math.max(a.left - b.right, b.left - a.right, a.top - b.bottom, b.top - a.bottom) <
+    NEAR_HOVERED_PX
+  );
+};
+
+/** Whether a server has answered the page's scripts since the last look. */
+const hasHadAnswer = () =>
+  Array.from(performance.getEntriesByType('resource')).some(entry => {
+    const { initiatorType, responseEnd } = /** @type {PerformanceResourceTiming} */ (entry);
+    const wasAskedBeforeHover = entry.startTime < (lastHover?.at ?? 0);
+    return (
+      /^(fetch|xmlhttprequest)$/.test(initiatorType) &&
+      wasAskedBeforeHover &&
+      responseEnd > lastLookAt
+    );
+  });
+
+/**
+ * Notes which elements are shown, and takes `hovered` to have revealed the new ones.
+ * @param {Element} [hovered]
+ */
+export function lookForRevealed(hovered) {
+  let watched = descendantsOf(document);
+  if (watched.length > MOST_WATCHED_ELEMENTS) watched = queryAllRoots('a, button, input, [role]');
+  const shown = new Set(watched.filter(takesUpRoom));
+  const appeared = [...shown].filter(element => !shownElements.has(element));
+  const isCause =
+    hovered &&
+    hovered !== document.body &&
+    shownElements.has(hovered) === watched.includes(hovered) &&
+    !hasHadAnswer() &&
+    appeared.some(element => containsRendered(hovered, element) || isNearby(hovered, element));
+  for (const element of appeared) {
+    if (isCause) revealers.set(element, hovered);
+    else revealers.delete(element);
+  }
+  [shownElements, lastLookAt] = [shown, now()];
+}
+
+/** Call this at each action. What appears after it is not the hover's doing. */
+export function endHover() {
+  lastHover = undefined;
+}
+
+/**
+ * Returns the locators of the elements to hover over, in order, for `element` to be shown.
+ * @param {Element} element
+ */
+export function hoversBefore(element) {
+  const hovers = [];
+  for (let inner = element; hovers.length < DEEPEST_MENU;) {
+    const revealer = revealers.get(inner) ?? revealers.get(closestWidget(inner) ?? inner);
+    if (!revealer?.isConnected || !takesUpRoom(revealer)) break;
+    hovers.unshift(offeredLocatorsOf(revealer));
+    inner = revealer;
+  }
+  return hovers;
+}
+
+let isLookDue = false;
+const revealObserver = new MutationObserver(() => {
+  if (isLookDue) return;
+  isLookDue = true;
+  requestAnimationFrame(() => {
+    isLookDue = false;
+    const isRecent = lastHover && now() - lastHover.at < Math.max(...REVEAL_DELAYS_MS);
+    lookForRevealed(isRecent ? lastHover?.element : undefined);
+  });
+});
+
+/** Starts or stops watching the page, as the inspector's mode requires. */
+export function watchForRevealed() {
+  revealObserver.disconnect();
+  if (inspector.mode !== 'record' && inspector.mode !== 'assert') return;
+  revealObserver.observe(document, { subtree: true, childList: true, attributes: true });
+  lookForRevealed();
+}
+
+/** @param {Element} target The element that the mouse has come to. */
+export function noteHover(target) {
+  const hover = (lastHover = { element: pointedElementAt(target), at: now() });
+  // The browser has applied `:hover` by now.
+  lookForRevealed(hover.element);
+  for (const delay of REVEAL_DELAYS_MS)
+    setTimeout(() => lastHover === hover && lookForRevealed(hover.element), delay);
+}
+
+listenFirst(
+  ['pointerover'],
+  whileRecording((event, target) => event.buttons || noteHover(target)),
+);
