@@ -263,7 +263,8 @@ mod tests {
     fn every_bundle_can_be_joined_and_sent_as_json() {
         let page_hooks = [COMMON_HOOK_MODULES, PAGE_HOOK_MODULES].concat();
         let worker_hooks = [COMMON_HOOK_MODULES, WORKER_HOOK_MODULES].concat();
-        for modules in [&page_hooks, &worker_hooks, ISOLATED_WORLD_MODULES] {
+        let with_inspector = [ISOLATED_WORLD_MODULES, POINTING_MODULES, INSPECTOR_MODULES].concat();
+        for modules in [&page_hooks, &worker_hooks, ISOLATED_WORLD_MODULES, &with_inspector] {
             let script = joiner::join(modules).unwrap();
             // With one non-ASCII character, the browser would store and copy all the text as
             // UTF-16.
@@ -275,8 +276,14 @@ mod tests {
 
     #[test]
     fn every_script_on_disk_is_in_a_bundle_or_used_alone() {
-        let modules =
-            [COMMON_HOOK_MODULES, PAGE_HOOK_MODULES, WORKER_HOOK_MODULES, ISOLATED_WORLD_MODULES];
+        let modules = [
+            COMMON_HOOK_MODULES,
+            PAGE_HOOK_MODULES,
+            WORKER_HOOK_MODULES,
+            ISOLATED_WORLD_MODULES,
+            POINTING_MODULES,
+            INSPECTOR_MODULES,
+        ];
         let mut used: Vec<&str> = modules.concat().iter().map(|module| module.source).collect();
         used.extend([CLOCK_SCRIPT, EXPOSE_SCRIPT, WEB_SOCKET_SCRIPT, ADD_TAG_SCRIPT]);
         used.extend([READ_STORAGE_SCRIPT, WRITE_STORAGE_SCRIPT]);

@@ -73,9 +73,7 @@ pub(super) enum PanelCommand {
 pub(super) fn panel_html() -> String {
     let script =
         bundle::joined(&[include_str!("panel/code-view.js"), include_str!("panel/panel.js")]);
-    format!(
-        include_str!("panel/panel.html"),
-        style = include_str!("panel/panel.css"),
-        script = script
-    )
+    include_str!("panel/panel.html")
+        .replacen("/* style */", include_str!("panel/panel.css"), 1)
+        .replacen("/* script */", &format!("(() => {{\n'use strict';\n{script}\n}})();"), 1)
 }

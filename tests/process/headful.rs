@@ -1,8 +1,8 @@
 //! Tests of headful mode, with a real browser window on a virtual X display (Xvfb).
 
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 
+use crate::display::Display;
 use crate::subject::{PROGRAM, Subject, eventually};
 
 /// The background colour of the pages that the started tests show.
@@ -10,48 +10,10 @@ const PAGE_BLUE: [u8; 3] = [1, 2, 250];
 /// The colour of Mendwright's highlight on a white element.
 const HIGHLIGHT_PINK: [u8; 3] = [255, 188, 211];
 
-/// A running Xvfb server, which keeps its screen in a file in `folder`.
-struct Display {
-    server: Child,
-    name: String,
-    folder: tempfile::TempDir,
-}
-
 impl Display {
-    fn start() -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let mut xvfb = Command::new("Xvfb");
-        xvfb.args(["-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1400x900x24", "-fbdir"])
-            .arg(folder.path());
-        let mut server = xvfb
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()
-            .expect("Xvfb; scripts/test installs it");
-        let mut number = String::new();
-        BufReader::new(server.stdout.as_mut().unwrap()).read_line(&mut number).unwrap();
-        Self { server, name: format!(":{}", number.trim()), folder }
-    }
-
-    /// Returns whether about ten thousand pixels or more of the screen have this colour.
-    fn shows(&self, [red, green, blue]: [u8; 3]) -> bool {
-        let screen = std::fs::read(self.folder.path().join("Xvfb_screen0")).unwrap();
-        let is_match =
-            |pixel: &&[u8]| pixel.iter().zip([blue, green, red]).all(|(a, b)| a.abs_diff(b) <= 2);
-        screen.rchunks_exact(4).step_by(10).filter(is_match).count() > 1000
-    }
-
     /// Makes a run use this display and the browser that Mendwright finds by itself.
     fn subject(&self, subject: Subject) -> Subject {
         subject.env("DISPLAY", &self.name).env("MENDWRIGHT_BROWSER", "")
-    }
-}
-
-impl Drop for Display {
-    fn drop(&mut self) {
-        // SAFETY: `kill` touches no memory. Unlike SIGKILL, SIGTERM lets Xvfb remove its socket.
-        unsafe { libc::kill(self.server.id() as i32, libc::SIGTERM) };
-        let _ = self.server.wait();
     }
 }
 

@@ -4,6 +4,9 @@
 #[cfg(target_os = "linux")]
 mod cleanup;
 #[cfg(target_os = "linux")]
+#[path = "../display/mod.rs"]
+mod display;
+#[cfg(target_os = "linux")]
 mod headful;
 #[cfg(target_os = "linux")]
 mod launch;

@@ -3,6 +3,8 @@
 
 #[path = "../../../tests/damage/mod.rs"]
 mod damage;
+#[cfg(target_os = "linux")]
+mod inspector;
 mod reports;
 mod review;
 mod setup;

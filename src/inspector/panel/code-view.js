@@ -1,7 +1,9 @@
 // Shows Rust code in the inspector's window, with colours. The code only ever becomes text nodes.
 
+const LONGEST_LINE = 56;
+const STRING = /r#".*?"#|r"[^"]*"|"(?:[^"\\]|\\.)*"/;
 /** Matches a string, the name of a call, or the words that every statement has. */
-const TOKEN = /(r#".*?"#|r"[^"]*"|"(?:[^"\\]|\\.)*")|(\.await\?;?|\blet\b)|(\w+!?)(?=\()/g;
+const TOKEN = new RegExp(`(${STRING.source})|${/(\.await\?;?|\blet\b)|(\w+!?)(?=\()/.source}`, 'g');
 const TOKEN_CLASSES = ['string', 'keyword', 'call'];
 
 /**
@@ -32,4 +34,14 @@ export function codeLine(line) {
   }
   addPlain(line.slice(end));
   return code;
+}
+
+/**
+ * Puts each call of a long locator on a line of its own, as rustfmt would.
+ * @param {string} locator
+ */
+export function withLineBreaks(locator) {
+  if (locator.length <= LONGEST_LINE) return locator;
+  const stringOrDot = new RegExp(`${STRING.source}|(?<=\\))\\.(?=get_by|locator|filter|frame)`, 'g');
+  return locator.replace(stringOrDot, match => (match === '.' ? '\n    .' : match));
 }

@@ -1,7 +1,7 @@
 // The script of the inspector's window. It shows the state that Rust sends, and sends back what the
 // person asks for. `src/inspector/state.rs` declares the same types.
 
-import { codeLine, createElement } from './code-view.js';
+import { codeLine, createElement, withLineBreaks } from './code-view.js';
 
 /**
  * @typedef {object} PanelState
@@ -58,6 +58,7 @@ const showText = (id, text) => void Object.assign(byId(id), { textContent: text,
 /** @param {PanelState} state */
 function showHeader({ purpose, mode, subject, detail, file, canUndo }) {
   document.body.dataset.light = mode === 'off' ? purpose : mode;
+  document.body.dataset.purpose = purpose;
   document.body.classList.toggle('idle', mode === 'off');
   byId('title').textContent = TITLES_OF_MODES[mode] || TITLES[purpose];
   byId('subject').textContent = subject;
@@ -117,10 +118,11 @@ function showState(state) {
     'variables',
     state.variables.length ? `Set ${state.variables.join(' and ')} when you run the test.` : null,
   );
-  if (hasChanged('picked') && state.picked[0] > 0) keptLocator = state.picked[1];
+  if (hasChanged('picked') && state.picked[0] > 0) keptLocator = withLineBreaks(state.picked[1]);
+  const pointed = state.pointed && withLineBreaks(state.pointed);
   if (hasChanged('pointed') || hasChanged('picked'))
-    byId('locator').value = state.pointed ?? keptLocator;
-  const isPreview = state.pointed !== null && state.pointed !== keptLocator;
+    byId('locator').value = pointed ?? keptLocator;
+  const isPreview = pointed !== null && pointed !== keptLocator;
   byId('matches').textContent = isPreview ? 'Click to keep it' : state.matches;
   shown = state;
 }

@@ -33,7 +33,7 @@ impl InspectedApp<'_> {
     pub fn record(&self, file: PathBuf, name: &str) -> Result<RecordedTest> {
         let file = SourceFile::for_new_test(file, name)?;
         let subject = format!(
-            "{} in {}",
+            "fn {} in {}",
             file.test_name().unwrap_or(name),
             file.path().file_name().unwrap_or_default().display()
         );
@@ -46,7 +46,8 @@ impl InspectedApp<'_> {
     /// `on_picked`.
     pub fn pick(&self, on_picked: fn(&str)) -> Result {
         let no_file = Err("Use `cargo mendwright record` to record a test.".to_owned());
-        self.inspect(Purpose::Pick, self.url.to_owned(), no_file, on_picked).map(drop)
+        let subject = "Each locator that you keep is also printed".to_owned();
+        self.inspect(Purpose::Pick, subject, no_file, on_picked).map(drop)
     }
 
     fn inspect(

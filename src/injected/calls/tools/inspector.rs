@@ -40,7 +40,7 @@ pub(crate) enum InspectorMessage {
     Withdrawn {
         id: String,
     },
-    /// The mouse is over an element that could be chosen.
+    /// The mouse is over an element that could be chosen. With no locators, it has left the page.
     Pointed {
         locators: Vec<String>,
     },

@@ -3,7 +3,7 @@
 // element.
 
 import { closestWidget } from '../dom/controls.js';
-import { containsRendered, descendantsOf, queryAllRoots } from '../dom/tree.js';
+import { containsRendered, descendantsOf, matchesSelector, queryAllRoots } from '../dom/tree.js';
 import { pointedElementAt } from '../pointing/suggest.js';
 import { listenFirst, now } from '../runtime/host.js';
 import { inspector, offeredLocatorsOf, whileRecording } from './mode.js';
@@ -69,7 +69,7 @@ export function lookForRevealed(hovered) {
   const appeared = [...shown].filter(element => !shownElements.has(element));
   const isCause =
     hovered &&
-    hovered !== document.body &&
+    !matchesSelector(hovered, 'html, body, main') &&
     shownElements.has(hovered) === watched.includes(hovered) &&
     !hasHadAnswer() &&
     appeared.some(element => containsRendered(hovered, element) || isNearby(hovered, element));
@@ -120,7 +120,7 @@ export function watchForRevealed() {
 }
 
 /** @param {Element} target The element that the mouse has come to. */
-export function noteHover(target) {
+export function beginHover(target) {
   const hover = (lastHover = { element: pointedElementAt(target), at: now() });
   // The browser has applied `:hover` by now.
   lookForRevealed(hover.element);
@@ -128,7 +128,15 @@ export function noteHover(target) {
     setTimeout(() => lastHover === hover && lookForRevealed(hover.element), delay);
 }
 
+let mousePosition = '';
+
 listenFirst(
-  ['pointerover'],
-  whileRecording((event, target) => event.buttons || noteHover(target)),
+  ['pointerover', 'pointermove'],
+  whileRecording((event, target) => {
+    const earlierPosition = mousePosition;
+    mousePosition = `${event.screenX} ${event.screenY}`;
+    // An element that the page has moved under the resting mouse is not being hovered over on purpose.
+    if (event.type === 'pointerover' && !event.buttons && mousePosition !== earlierPosition)
+      beginHover(target);
+  }),
 );

@@ -8,7 +8,7 @@ import { pointedElementAt } from '../pointing/suggest.js';
 import { listenFirst } from '../runtime/host.js';
 import { usageError } from '../runtime/obstacle.js';
 import { assertionsAbout } from './assertions.js';
-import { hoversBefore, noteHover } from './hovers.js';
+import { hoversBefore, beginHover } from './hovers.js';
 import { showMarks } from './marks.js';
 import { innermostTargetOf, inspector, offeredLocatorsOf, tellInspector } from './mode.js';
 
@@ -35,13 +35,15 @@ listenFirst(['pointerover', 'pointermove'], event => {
   if (element === pointedElement) return;
   pointedElement = element;
   forgetShadowRoots();
-  if (inspector.mode === 'assert') noteHover(element);
+  if (inspector.mode === 'assert') beginHover(element);
   showMarks('pointed', [element]);
   tellInspector({ kind: 'pointed', locators: offeredLocatorsOf(element) });
 });
 
 listenFirst(['pointerout'], event => {
-  if (!(/** @type {PointerEvent} */ (event).relatedTarget)) stopPointing();
+  if (/** @type {PointerEvent} */ (event).relatedTarget || !pointedElement) return;
+  stopPointing();
+  tellInspector({ kind: 'pointed', locators: [] });
 });
 
 listenFirst(

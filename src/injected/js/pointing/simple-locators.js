@@ -24,6 +24,8 @@ export const COSTS = {
   title: 7,
   id: 12,
   attribute: 13,
+  /** The texts of several children, which run together. */
+  joinedText: 15,
   address: 16,
   className: 22,
   role: 25,
@@ -132,7 +134,9 @@ export function simpleLocatorsOf(element, mayUseText) {
   addByText('get_by_placeholder', element.getAttribute('placeholder'), COSTS.placeholder);
   addByText('get_by_alt_text', element.getAttribute('alt'), COSTS.alt);
   addByText('get_by_title', element.getAttribute('title'), COSTS.title);
-  if (mayUseText) addByText('get_by_text', text, COSTS.text);
+  const partsWithText = Array.from(element.children).filter(child => child.textContent?.trim());
+  if (mayUseText && !/^(html|body)$/.test(tagOf(element)))
+    addByText('get_by_text', text, partsWithText.length > 1 ? COSTS.joinedText : COSTS.text);
   if (role)
     locators.push({
       code: roleCall(role),

@@ -29,7 +29,7 @@ import {
 
 /** @typedef {import('./simple-locators.js').CostedLocator} CostedLocator */
 
-const ROW_SELECTOR = 'tr, li, article, [role=row], [role=listitem], [role=option], [role=treeitem]';
+const REPEATED_PART_SELECTOR = 'tr, li, article, [role=row], [role=listitem], [role=option], [role=treeitem]';
 
 /** What it costs to look for the element within its row, or within another ancestor. */
 const ROW_COST = 8;
@@ -57,7 +57,7 @@ export const pointedElementAt = hit =>
  * @param {Element} element
  */
 function isRepeatedItem(element) {
-  if (matchesSelector(element, ROW_SELECTOR)) return true;
+  if (matchesSelector(element, REPEATED_PART_SELECTOR)) return true;
   const kind = element.classList[0];
   const isAlike = (/** @type {Element | null} */ other) =>
     other !== null && tagOf(other) === tagOf(element) && other.classList[0] === kind;
@@ -158,7 +158,7 @@ export function rankLocators(element, mayUseText, count) {
   const scopes = scopesOf(element, mayUseText);
   // Within a row, a class or a bare role is unique only while the list has no other row.
   const isInRow = closestRendered(renderedParentOf(element), it =>
-    matchesSelector(it, ROW_SELECTOR),
+    matchesSelector(it, REPEATED_PART_SELECTOR),
   );
   const alone = own.map(it =>
     isInRow && it.cost > COSTS.address ? { ...it, cost: it.cost + 20 } : it,
