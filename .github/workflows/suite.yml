@@ -34,6 +34,13 @@ jobs:
       # an annotation on the run, and the tests would not write their files of remembered elements.
       - run: env -u CI -u GITHUB_ACTIONS scripts/test --locked
 
+  other-systems:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+      - run: scripts/check-other-systems
+
   install:
     strategy:
       fail-fast: false

@@ -63,6 +63,22 @@ const JOBS = [
     figures: { wall: 'wall, s', cpu: 'CPU, s' },
   },
   {
+    name: '30 tests, no trace',
+    commands: [
+      ['env', 'MENDWRIGHT_TRACE=never', ...mendwrightCommand('todo', 1)],
+      playwrightCommand('todo', 1),
+    ],
+    figures: { wall: 'wall, s', cpu: 'CPU, s' },
+  },
+  {
+    name: '30 tests, a trace of every step',
+    commands: [
+      ['env', 'MENDWRIGHT_TRACE=always', ...mendwrightCommand('todo', 1)],
+      [...playwrightCommand('todo', 1), '--trace=on'],
+    ],
+    figures: { wall: 'wall, s', cpu: 'CPU, s' },
+  },
+  {
     // Playwright cannot drive a stock Firefox, so its side still runs in Chromium.
     name: '30 tests, one worker, Mendwright in Firefox',
     commands: [

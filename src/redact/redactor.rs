@@ -119,10 +119,11 @@ impl Redactor {
 
     /// Returns `data` as one line of JSON, with its string values masked as `masking` says.
     pub fn json_line(&self, data: &impl Serialize, masking: &JsonMasking) -> Redacted {
-        self.mask_json_line(serde_json::to_string(data).unwrap_or_default(), masking)
+        self.json_line_of_text(serde_json::to_string(data).unwrap_or_default(), masking)
     }
 
-    fn mask_json_line(&self, json: String, masking: &JsonMasking) -> Redacted {
+    /// Like [`Self::json_line`], for data that is JSON text already.
+    pub fn json_line_of_text(&self, json: String, masking: &JsonMasking) -> Redacted {
         // Most lines have nothing to mask, and are returned without parsing the JSON.
         let may_have_credentials = masking.masks_urls && (json.contains("://") || has_query(&json));
         if !self.has_secrets() && !may_have_credentials {

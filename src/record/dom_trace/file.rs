@@ -26,8 +26,9 @@ struct FileWriter<'a> {
     resources: ResourceWriter<'a>,
     sheet_ids: HashMap<TextKey<'a>, String>,
     chunk_ids: HashMap<TextKey<'a>, usize>,
-    /// The nodes of each chunk. A chunk's id is its index.
-    chunks: Vec<Vec<Value>>,
+    /// The JSON of each chunk's nodes, since parsed nodes take thirty times the memory. A chunk's id is
+    /// its index.
+    chunks: Vec<String>,
     /// The pairs of neighbouring chunks that have been searched for secrets.
     searched: HashSet<(usize, usize)>,
 }
@@ -46,21 +47,20 @@ impl SnapshotStore {
         let mut lines = Vec::new();
         for snapshot in &self.snapshots {
             let screenshot = snapshot.screenshot.as_ref();
-            lines.push(json!({
+            let line = json!({
                 "line": "snapshot",
                 "id": snapshot.id,
                 "document": writer.document(&snapshot.document),
                 "screenshot": screenshot.map(|png| writer.resources.write_bytes("image/png", png)),
                 "has_scroll_bars": snapshot.has_scroll_bars,
-            }));
+            });
+            lines.push(redactor.json_line_of_value(line, &MASKING));
         }
         for (id, nodes) in writer.chunks.into_iter().enumerate() {
-            let mut line = json!({ "line": "chunk", "id": id });
-            line["nodes"] = Value::Array(nodes);
-            lines.push(line);
+            let line = format!(r#"{{"line":"chunk","id":{id},"nodes":{nodes}}}"#);
+            lines.push(redactor.json_line_of_text(line, &MASKING));
         }
-        let lines = lines.into_iter().map(|line| redactor.json_line_of_value(line, &MASKING));
-        lines.chain(writer.resources.lines).collect()
+        lines.into_iter().chain(writer.resources.lines).collect()
     }
 }
 
@@ -103,12 +103,12 @@ impl<'a> FileWriter<'a> {
         if let Some(id) = self.chunk_ids.get(&key) {
             return *id;
         }
-        let mut nodes: Vec<Value> = serde_json::from_str(json).unwrap_or_default();
+        let mut nodes = parse_nodes(json);
         for node in &mut nodes {
             self.replace_urls(node, base_url);
             mask_attributes(node);
         }
-        self.chunks.push(nodes);
+        self.chunks.push(Value::Array(nodes).to_string());
         self.chunk_ids.insert(key, self.chunks.len() - 1);
         self.chunks.len() - 1
     }
@@ -129,12 +129,19 @@ impl<'a> FileWriter<'a> {
     /// spread over three.
     fn mask_spread_secrets(&mut self, ids: &[usize]) {
         for (at, id) in ids.iter().enumerate() {
-            let next = *ids.get(at + 1).unwrap_or(id);
-            if self.searched.insert((*id, next)) {
-                let mut nodes = std::mem::take(&mut self.chunks[*id]);
-                mask_spread_secrets(nodes.iter_mut().chain(&mut self.chunks[next]), self.redactor);
-                self.chunks[*id] = nodes;
+            let pair = &ids[at..ids.len().min(at + 2)];
+            if !self.searched.insert((*id, pair[pair.len() - 1])) {
+                continue;
+            }
+            let mut parsed = Vec::from_iter(pair.iter().map(|id| parse_nodes(&self.chunks[*id])));
+            mask_spread_secrets(parsed.iter_mut().flatten(), self.redactor);
+            for (id, nodes) in pair.iter().zip(parsed) {
+                self.chunks[*id] = Value::Array(nodes).to_string();
             }
         }
     }
+}
+
+fn parse_nodes(json: &str) -> Vec<Value> {
+    serde_json::from_str(json).unwrap_or_default()
 }

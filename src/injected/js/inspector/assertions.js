@@ -81,6 +81,9 @@ const assertionForAdded = (entry, removed) => {
     const [steady] = matches.length === 1 ? rankLocators(matches[0], false, 1) : [];
     // `to_have_text` would also have passed while the element was hidden.
     const isNewText = !textBeforeLastAction().includes(text);
+    // The text shares its element with a control, as in a row with a button.
+    const partly = `get_by_text(${rustLiteral(text)})`;
+    if (!matches.length && isNewText) return presenceOf(partly, matchesOfCode(partly));
     return steady && steady.cost <= COSTS.id && isNewText
       ? { locators: [steady.code], call: `to_have_text(${rustLiteral(text)})` }
       : presenceOf(code, matches);
