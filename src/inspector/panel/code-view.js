@@ -42,6 +42,9 @@ export function codeLine(line) {
  */
 export function withLineBreaks(locator) {
   if (locator.length <= LONGEST_LINE) return locator;
-  const stringOrDot = new RegExp(`${STRING.source}|(?<=\\))\\.(?=get_by|locator|filter|frame)`, 'g');
+  const stringOrDot = new RegExp(
+    `${STRING.source}|(?<=\\))\\.(?=get_by|locator|filter|frame)`,
+    'g',
+  );
   return locator.replace(stringOrDot, match => (match === '.' ? '\n    .' : match));
 }

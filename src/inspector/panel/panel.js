@@ -120,8 +120,7 @@ function showState(state) {
   );
   if (hasChanged('picked') && state.picked[0] > 0) keptLocator = withLineBreaks(state.picked[1]);
   const pointed = state.pointed && withLineBreaks(state.pointed);
-  if (hasChanged('pointed') || hasChanged('picked'))
-    byId('locator').value = pointed ?? keptLocator;
+  if (hasChanged('pointed') || hasChanged('picked')) byId('locator').value = pointed ?? keptLocator;
   const isPreview = pointed !== null && pointed !== keptLocator;
   byId('matches').textContent = isPreview ? 'Click to keep it' : state.matches;
   shown = state;

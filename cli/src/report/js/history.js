@@ -1,7 +1,7 @@
 // The report's History view: the tables of `cargo mendwright stats`, and charts of the recent runs.
 
 import { addressOfTest, linkTo } from './address.js';
-import { STATUSES, historyTables, run, titleOf } from './data.js';
+import { historyTables, run, titleOf } from './data.js';
 import {
   counted,
   duration,
@@ -146,7 +146,7 @@ export function historyView() {
     make('div.tiles', tiles),
     make(
       'div.charts',
-      chart('Tests', runs, STATUSES.toReversed()),
+      chart('Tests', runs, ['passed', 'healed', 'flaky', 'failed']),
       chart('Trouble', runs, ['healed', 'flaky', 'failed']),
       chart('Time in tests', runs, ['total_ms']),
       runs.some(row => row.model_calls) && chart('Model calls', runs, ['model_calls']),

@@ -132,6 +132,7 @@ async fn the_history_links_sorts_labels_and_marks_new_failures(page: Page) -> Re
     expect(page.locator(".run-labels").first().locator("span"))
         .to_contain_texts(["11-15", "11-16"])
         .await?;
+    expect(page.locator("figcaption").first()).to_have_text("Tests up to 3 a run").await?;
     let locator = table("Selectors, least").locator("code").filter("Pay now");
     assert!(
         locator.bounding_box().await?.unwrap().height < 30.0,
@@ -149,6 +150,26 @@ async fn the_history_links_sorts_labels_and_marks_new_failures(page: Page) -> Re
     expect(durations.get_by_role(Role::Link)).to_have_texts(["pays", "orders", "browses"]).await?;
     durations.get_by_role(Role::Link).name("orders").click().await?;
     expect(title(&page)).to_have_text("orders").await
+}
+
+#[resilient_test]
+async fn a_models_heal_a_damaged_record_and_a_long_table_are_shown(page: Page) -> Result {
+    let project = two_runs("report-states");
+    for number in 0..20 {
+        let record = Record::new(2, &format!("more_{number:02}"), 10 + number);
+        record.click("#b", 9, json!({})).passes().save(&project, "out");
+    }
+    project.write("out/runs.d/r2/torn.jsonl", "{\"line\":\"beg");
+    project.open_report(&page, "", 1, "#test=shop/orders").await?;
+    expect(page.locator(".notice").filter("torn.jsonl")).to_be_visible().await?;
+    let card = page.get_by_role(Role::Region).name("Heals");
+    expect(&card).to_contain_text("Chosen by the model · confidence 90%").await?;
+
+    page.get_by_role(Role::Link).name("History").click().await?;
+    let durations = page.get_by_role(Role::Region).name("Test durations");
+    expect(durations.get_by_role(Role::Link)).to_have_count(15).await?;
+    durations.get_by_role(Role::Button).name("Show all 23").click().await?;
+    expect(durations.get_by_role(Role::Link)).to_have_count(23).await
 }
 
 /// Returns the lowest contrast of a status label with its background.

@@ -29,7 +29,8 @@ import {
 
 /** @typedef {import('./simple-locators.js').CostedLocator} CostedLocator */
 
-const REPEATED_PART_SELECTOR = 'tr, li, article, [role=row], [role=listitem], [role=option], [role=treeitem]';
+const REPEATED_PART_SELECTOR =
+  'tr, li, article, [role=row], [role=listitem], [role=option], [role=treeitem]';
 
 /** What it costs to look for the element within its row, or within another ancestor. */
 const ROW_COST = 8;

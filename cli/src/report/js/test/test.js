@@ -75,6 +75,9 @@ function tryView(attempt, address) {
     inlineViewer(pageAtEnd(attempt), address),
     gallery(lastPictures, attempt, address),
   ];
+  const healsSection =
+    healed.length > 0 && section('Heals', make('div.stack', healed.map(healCard)));
+  const stepsSection = (rows.size > 0 || video) && section('Steps', video?.element, steps.element);
   const element = make(
     'div',
     attempt.message && make('pre.notice.failed', attempt.message.trim()),
@@ -82,8 +85,8 @@ function tryView(attempt, address) {
     attempt.videos.some(it => !it.digest) &&
       make('p.notice', 'A video is left out, since it is encrypted or cannot be read.'),
     attempt.comparison && comparisonSection(attempt.comparison, namedLink),
-    healed.length > 0 && section('Heals', make('div.stack', healed.map(healCard))),
-    (rows.size > 0 || video) && section('Steps', video?.element, steps.element),
+    // After a failure, the failed step matters more than the heals before it.
+    attempt.message ? [stepsSection, healsSection] : [healsSection, stepsSection],
     atEnd.some(Boolean) && section('At the end', make('div.stack', atEnd)),
     activitySections(attempt, linkToStep),
   );

@@ -9,6 +9,8 @@ import { boxInPage, cornerOf, drawDocument } from './build-document.js';
 /** @typedef {PageElement & { name: string, label?: string, detail?: string }} Mark */
 /** @typedef {'target' | 'candidate' | 'match' | 'pointed'} MarkKind */
 
+const LABEL_SIZE = 26;
+
 /** @type {(drawn: DrawnDocument) => DrawnDocument[]} */
 const withInnerDocuments = drawn => [drawn, ...drawn.frames.flatMap(withInnerDocuments)];
 
@@ -196,10 +198,21 @@ export class PageView {
         left: `${x}px`,
         top: `${y}px`,
       });
+    /** @type {number[][]} */
+    const corners = [];
     const shapes = [...this.#marks].flatMap(([kind, marks]) =>
       marks.flatMap(({ element, drawn, name, label }) => {
         const { x, y, width, height } = boxInPage(element, drawn);
-        const shape = placed(make(`span.${kind}`, label && make('b', label)), name, x, y);
+        const tag = label && make('b', label);
+        if (tag) {
+          // Labels at the same corner, as of a button and its row, stand side by side.
+          const covered = corners.filter(
+            it => Math.hypot(it[0] - x - width, it[1] - y) < LABEL_SIZE,
+          );
+          tag.style.marginLeft = `${covered.length * LABEL_SIZE}px`;
+          corners.push([x + width, y]);
+        }
+        const shape = placed(make(`span.${kind}`, tag), name, x, y);
         return width || height
           ? withStyle(shape, { width: `${width}px`, height: `${height}px` })
           : [];

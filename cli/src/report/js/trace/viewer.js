@@ -3,6 +3,7 @@
 
 import { goTo } from '../address.js';
 import { button, make, withAttributes } from '../elements.js';
+import { candidateTable } from '../test/heals.js';
 import { loadSnapshot } from './dom-data.js';
 import { locatorBox } from './locator-box.js';
 import { PageView } from './page-view.js';
@@ -156,9 +157,15 @@ export function inlineViewer(pages, address) {
 export function pageZoom(page, title) {
   const [holder, caption] = [make('div.stack'), make('span.quiet')];
   drawPage(page, { holder, caption, isEnlarged: true, locator: '' });
+  const candidates = page.marksOf?.candidates ?? [];
   return {
     title: `${title} · ${page.label}`,
     controls: [],
-    content: make('div.stack', caption, holder),
+    content: make(
+      'div.stack',
+      caption,
+      holder,
+      candidates.length > 0 && candidateTable(candidates),
+    ),
   };
 }
