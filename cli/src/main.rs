@@ -1,5 +1,6 @@
-//! The `cargo mendwright` command. It records and runs browser tests, writes reports on them, sets up projects
-//! and browsers, and writes heals (automatic repairs of locators) into the tests' source.
+//! The `cargo mendwright` command. It records and runs browser tests, writes reports on them, sets
+//! up projects and browsers, and writes heals (automatic repairs of locators) into the tests'
+//! source.
 //!
 //! This file parses the command line, and calls the module of the chosen subcommand.
 

@@ -33,8 +33,8 @@ pub(crate) fn clear_matches(context: &BrowserContext) {
     all_documents(context).iter().for_each(inspector::clear_matches);
 }
 
-/// Marks the matches of a locator that a person has typed as Rust code or as a selector, and returns
-/// their number.
+/// Marks the matches of a locator that a person has typed as Rust code or as a selector, and
+/// returns their number.
 pub(crate) async fn mark_matches(page: &BrowserPage, text: &str) -> Attempt<usize> {
     let mut document = page.main_context()?;
     let mut segment = 0;

@@ -66,7 +66,8 @@ pub(crate) fn check_model_choice(
 /// Returns the elements that came closest to a heal, best first, each with a score and an
 /// explanation. If healing had no candidates, returns elements whose words or role resemble the
 /// locator's. The list is only shown to the user, in the test's report, and decides nothing.
-/// `taken` is the element that a heal has taken, with its confidence and its reason. It comes first.
+/// `taken` is the element that a heal has taken, with its confidence and its reason. It comes
+/// first.
 pub(crate) fn closest_candidates(
     capture: &Capture,
     request: &HealRequest<'_>,

@@ -28,6 +28,8 @@ pub(super) enum StatementCall {
     /// Such as `click()`.
     Action(String),
     Fill(TypedText),
+    /// A URL, or a path from the base URL.
+    Goto(String),
     /// Such as `to_be_visible()`.
     Assertion(String),
 }
@@ -108,13 +110,19 @@ impl Passwords {
         redactor
     }
 
-    /// Returns the code for a text that is typed. A password is read from its variable wherever it is
-    /// typed, even into a plain field.
+    /// Returns the code for a text that is typed. A password is read from its variable wherever it
+    /// is typed, even into a plain field.
     fn argument_for(&self, text: &str) -> String {
         match self.variable_for(text) {
             Some(variable) => format!("Secret::from_env({variable:?})?"),
             None => rust_literal(text),
         }
+    }
+
+    /// Like `argument_for`, for a call that takes no `Secret`.
+    fn plain_argument_for(&self, text: &str) -> String {
+        let exposed = if self.variable_for(text).is_some() { ".expose()" } else { "" };
+        format!("{}{exposed}", self.argument_for(text))
     }
 }
 
@@ -166,6 +174,9 @@ impl CodeWriter<'_> {
             StatementCall::Action(call) => format!("{subject}.{call}.await?;"),
             StatementCall::Fill(typed) => {
                 format!("{subject}.fill({}).await?;", self.passwords.argument_for(&typed.text))
+            }
+            StatementCall::Goto(url) => {
+                format!("{subject}.goto({}).await?;", self.passwords.plain_argument_for(url))
             }
             StatementCall::Assertion(call) if subject == page => {
                 format!("expect(&{page}).{call}.await?;")

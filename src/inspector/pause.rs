@@ -1,5 +1,5 @@
-//! Opens the inspector within a running test: at `page.pause()`, before each step while the person is
-//! stepping through the test, and after a failure. A *step* is one awaited call of a test.
+//! Opens the inspector within a running test: at `page.pause()`, before each step while the person
+//! is stepping through the test, and after a failure. A *step* is one awaited call of a test.
 
 use std::sync::Arc;
 
@@ -68,13 +68,15 @@ async fn inspect(
             None => InspectorSession::open_window(scope).await?,
         };
         let subject = call.map(|call| format!("{}:{}", call.site.file(), call.site.line()));
-        let heading =
-            (subject.unwrap_or_default(), test.record.redactor.for_message(&detail).into());
-        let mut session =
-            InspectorSession::new(Arc::clone(scope), purpose, heading, source_of(test, call))?;
+        let detail = test.record.redactor.for_message(&detail).into();
+        let (subject, file) = (subject.unwrap_or_default(), source_of(test, call));
+        let mut session = InspectorSession::new(Arc::clone(scope), purpose, subject, detail, file)?;
         prompt.inspect(|prompt| test.notice(prompt));
         if session.run(&mut window, &|| enter.is_pressed()).await == Leaving::Step {
             *test.stepping_window() = Some(window);
+        }
+        if let Err(error) = session.require_saved() {
+            test.notice(&error.to_string());
         }
         if let variables @ [_, ..] = &session.password_variables()[..] {
             test.notice(&format!(
@@ -99,5 +101,13 @@ fn source_of(test: &TestState, call: Option<&Call>) -> Result<SourceFile, String
     let path = source_path(&test.info.package_dir, call.site.file());
     let path = path.ok_or_else(|| format!("The source file {} is not here.", call.site.file()))?;
     let method = call.name.trim_start_matches("not().");
-    SourceFile::before_call(path, call.site.line(), method).map_err(|error| error.to_string())
+    let file = SourceFile::before_call(path, call.site.line(), method);
+    let file = file.map_err(|error| error.to_string())?;
+    let page_count: usize = test.contexts().iter().map(|it| it.driver.pages().len()).sum();
+    if file.surroundings().0.is_none() || (method != "pause" && page_count > 1) {
+        let advice = "It is not clear which variable holds this page. To record here, add a call \
+                      of `pause` on that variable.";
+        return Err(advice.to_owned());
+    }
+    Ok(file)
 }

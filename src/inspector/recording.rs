@@ -43,7 +43,7 @@ pub(super) struct Recording {
     pub steps: Vec<RecordedStep>,
     /// The pages that the test has a variable for.
     variables: Vec<(BrowserPage, String)>,
-    /// The passwords of steps that were undone or replaced, which the page may still show.
+    /// The passwords of steps that were undone, which the page may still show.
     earlier_passwords: Vec<String>,
     /// The test's own secrets, if the recording is made within a paused test.
     secrets_of_test: Arc<Redactor>,
@@ -77,13 +77,40 @@ impl Recording {
         self.variables.iter().find(|(known, _)| known.id() == page.id()).map(|(_, it)| it.as_str())
     }
 
-    fn passwords(&self) -> Passwords {
+    /// Returns what has been typed into the password fields of the recorded steps.
+    fn typed_passwords(&self) -> Passwords {
         let mut passwords = Passwords::default();
         for step in &self.steps {
             if let StatementCall::Fill(typed) = &step.statement.call
                 && let Some(label) = &typed.secret_name
             {
                 passwords.add(&typed.text, label);
+            }
+        }
+        passwords
+    }
+
+    /// Returns all the texts that the code must read from variables: the typed passwords, any other
+    /// text that holds a secret, and any URL with credentials.
+    fn passwords(&self) -> Passwords {
+        let (mut passwords, mask) = (self.typed_passwords(), self.secret_mask());
+        let has_credentials = |url: &str| *Redactor::default().for_message(url) != *url;
+        for RecordedStep { statement, .. } in &self.steps {
+            match &statement.call {
+                StatementCall::Fill(typed) if mask(&typed.text) != typed.text => {
+                    passwords.add(&typed.text, "secret");
+                }
+                StatementCall::Goto(url) if mask(url) != *url || has_credentials(url) => {
+                    passwords.add(url, "url");
+                }
+                _ => {}
+            }
+            for effect in &statement.effects {
+                if let Effect::Dialog { answer: DialogAnswer::AcceptWith(text), .. } = effect
+                    && mask(text) != *text
+                {
+                    passwords.add(text, "secret");
+                }
             }
         }
         passwords
@@ -96,7 +123,7 @@ impl Recording {
 
     /// Returns a function that masks the typed passwords and the test's secrets in a text.
     pub fn secret_mask(&self) -> impl Fn(&str) -> String + use<> {
-        let mut passwords = self.passwords();
+        let mut passwords = self.typed_passwords();
         for password in &self.earlier_passwords {
             passwords.add(password, "");
         }
@@ -107,8 +134,7 @@ impl Recording {
     /// Returns `start` followed by the first of an element's locators that holds no secret.
     pub fn code_for(&self, start: &str, locators: &[String]) -> Option<String> {
         let mask = self.secret_mask();
-        // A word of a label, as in `get_by_label("Password")`, is no leak if someone also uses it as
-        // a password. So a locator for which there is no other choice is used in any case.
+        // The last locator is a path of tags, which has no text of the page.
         let locator = locators.iter().find(|it| mask(it) == **it).or(locators.last())?;
         Some(format!("{start}{locator}"))
     }
@@ -225,7 +251,8 @@ impl Recording {
 
     pub fn add_download(&mut self, name: &str) {
         let name = self.if_assertable(name);
-        // A link to a download may open a page that never gets a document. A test is not given that.
+        // A link to a download may open a page that never gets a document. A test is not given
+        // that.
         let empty = self.variables.extract_if(1.., |(page, _)| page.is_blank());
         let empty = Vec::from_iter(empty.map(|(_, variable)| variable));
         if let Some(RecordedStep { statement, .. }) = self.last_action() {
@@ -248,7 +275,6 @@ impl Recording {
         };
         let message = self.if_assertable(&dialog.message);
         if let Some(step) = self.last_action() {
-            step.account.add_dialog(&dialog.kind);
             // A test has one handler at a time, so only an action's first dialog is recorded.
             if !step.statement.effects.iter().any(|it| matches!(it, Effect::Dialog { .. })) {
                 step.statement.effects.push(Effect::Dialog { message, answer });
@@ -256,8 +282,8 @@ impl Recording {
         }
     }
 
-    /// Adds the files that the person has chosen after the last action, or with none, removes a click
-    /// that has done nothing but ask for files.
+    /// Adds the files that the person has chosen after the last action, or with none, removes a
+    /// click that has done nothing but ask for files.
     pub fn add_files(&mut self, paths: Vec<String>) {
         if paths.is_empty() {
             self.steps.pop_if(|last| last.is_on_file_field);

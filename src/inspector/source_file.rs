@@ -1,5 +1,6 @@
-//! Writes recorded code into a Rust file: as a new test at its end, or into a paused test. The rest of
-//! the file stays as it is. The file is replaced whole at each change, so it is never half written.
+//! Writes recorded code into a Rust file: as a new test at its end, or into a paused test. The rest
+//! of the file stays as it is. The file is replaced whole at each change, so it is never half
+//! written.
 
 use std::io::{self, Write};
 use std::ops::Range;
@@ -15,9 +16,15 @@ use crate::sync::lock;
 const IMPORT: &str = "use mendwright::prelude::*;";
 const INDENT: &str = "    ";
 
-/// For each recording that has gone into a test of this process: its file, the line of the compiled
-/// source that it went before, and how many lines it has added.
-static ADDED_LINES: Mutex<Vec<(PathBuf, u32, usize)>> = Mutex::new(Vec::new());
+/// A recording that has gone into a test of this process. It has moved the test's later lines.
+struct Insertion {
+    path: PathBuf,
+    /// The line of the compiled source that the recording went before.
+    line: u32,
+    line_count: usize,
+}
+
+static INSERTIONS: Mutex<Vec<Insertion>> = Mutex::new(Vec::new());
 
 pub(crate) struct SourceFile {
     path: PathBuf,
@@ -36,7 +43,7 @@ enum Place {
     InTest {
         line: u32,
         depth: usize,
-        /// The variable on which that statement calls `pause`.
+        /// The variable that holds the page there, if the source shows that.
         page: Option<String>,
     },
 }
@@ -53,7 +60,8 @@ fn read(path: &Path) -> Result<String> {
     }
 }
 
-/// Formats `code` with the settings that apply to `path`. Returns `None` if rustfmt is not installed.
+/// Formats `code` with the settings that apply to `path`. Returns `None` if rustfmt is not
+/// installed.
 fn rustfmt(code: &str, path: &Path) -> Option<String> {
     let mut command = Command::new("rustfmt");
     command.args(["--edition", "2024"]).current_dir(path.ancestors().find(|it| it.is_dir())?);
@@ -62,6 +70,20 @@ fn rustfmt(code: &str, path: &Path) -> Option<String> {
     child.stdin.take()?.write_all(code.as_bytes()).ok()?;
     let output = child.wait_with_output().ok().filter(|output| output.status.success())?;
     Some(String::from_utf8(output.stdout).ok()?.replace("\r\n", "\n"))
+}
+
+/// Returns the variable on which `statement` calls `pause`, or else the nearest parameter of the
+/// type `Page` in the source `before` it.
+fn page_variable(before: &str, statement: &str) -> Option<String> {
+    let last_name = |pattern: &str, code: &str| {
+        let regex = regex::Regex::new(pattern).ok()?;
+        regex.captures_iter(code).last().map(|found| found[1].to_owned())
+    };
+    if statement.contains(".pause(") {
+        return last_name(r"(?:^|[\s{(])(\w[\w.]*)\s*\.pause\(", statement);
+    }
+    let function = &before[before.rfind("fn ")?..];
+    last_name(r"(\w+): &?(?:mendwright::)?Page\b", function)
 }
 
 impl SourceFile {
@@ -77,10 +99,10 @@ impl SourceFile {
     /// source.
     pub(super) fn before_call(path: PathBuf, line: u32, method: &str) -> Result<Self> {
         let text = read(&path)?;
-        let earlier = lock(&ADDED_LINES).clone().into_iter();
-        let added: usize = earlier.filter(|it| it.0 == path && it.1 <= line).map(|it| it.2).sum();
+        let is_above = |it: &&Insertion| it.path == path && it.line <= line;
+        let added: usize = lock(&INSERTIONS).iter().filter(is_above).map(|it| it.line_count).sum();
         let lines = Vec::from_iter(text.split_inclusive('\n').take(line as usize + added));
-        let Some((own, before)) = lines.split_last().filter(|(own, _)| own.contains(method)) else {
+        let Some((_, before)) = lines.split_last().filter(|(own, _)| own.contains(method)) else {
             return Err(file_error(&path, "it has changed since the test was compiled"));
         };
         let ends_statement = |line: &&str| {
@@ -90,12 +112,13 @@ impl SourceFile {
         let first = before.iter().rposition(ends_statement).map_or(0, |at| at + 1);
         let indent = lines[first].chars().take_while(|letter| letter.is_whitespace());
         let width: usize = indent.map(|letter| if letter == '\t' { INDENT.len() } else { 1 }).sum();
-        let receiver = own.trim_start().split_once(".pause(").map(|(receiver, _)| receiver);
-        let is_variable = |it: &&str| {
-            !it.is_empty() && it.chars().all(|c| c.is_alphanumeric() || "._".contains(c))
-        };
-        let page = receiver.filter(is_variable).map(str::to_owned);
         let offset = lines[..first].iter().map(|line| line.len()).sum();
+        // The line may be an arm of a `match`, or a field of a struct.
+        let with_statement = format!("{}let _ = 0;\n{}", &text[..offset], &text[offset..]);
+        if rustfmt(&with_statement, &path).is_none() && rustfmt(&text, &path).is_some() {
+            return Err(file_error(&path, format!("no statement can go before line {line}")));
+        }
+        let page = page_variable(&text[..offset], &lines[first..].concat());
         let place = Place::InTest { line, depth: (width / INDENT.len()).max(1), page };
         Ok(Self { path, place, text, recorded: offset..offset })
     }
@@ -137,15 +160,21 @@ impl SourceFile {
         Ok(())
     }
 
-    /// Finds the recorded code again if someone has edited the file meanwhile. If that code itself was
-    /// edited, a new test is written once more beside it, so that neither version is lost.
+    /// Finds the recorded code again if someone has edited the file meanwhile. If that code itself
+    /// was edited, a new test is written once more beside it, so that neither version is lost.
     fn follow_edits(&mut self) -> Result {
         let text = read(&self.path)?;
         if text == self.text {
             return Ok(());
         }
         let code = &self.text[self.recorded.clone()];
-        let places = Vec::from_iter(text.match_indices(code).take(2).map(|(at, _)| at));
+        // Code within a test may still be empty, so it is sought together with the line after it.
+        let next_line = match self.place {
+            Place::InTest { .. } => self.text[self.recorded.end..].lines().next(),
+            Place::NewTest { .. } => None,
+        };
+        let sought = format!("{code}{}", next_line.unwrap_or_default());
+        let places = Vec::from_iter(text.match_indices(&sought).take(2).map(|(at, _)| at));
         self.recorded = match (&places[..], &mut self.place) {
             ([start], _) => *start..start + code.len(),
             (_, Place::NewTest { name }) => {
@@ -208,8 +237,8 @@ impl SourceFile {
 impl Drop for SourceFile {
     fn drop(&mut self) {
         if let Place::InTest { line, .. } = self.place {
-            let count = self.text[self.recorded.clone()].lines().count();
-            lock(&ADDED_LINES).push((self.path.clone(), line, count));
+            let line_count = self.text[self.recorded.clone()].lines().count();
+            lock(&INSERTIONS).push(Insertion { path: self.path.clone(), line, line_count });
         }
     }
 }
@@ -261,5 +290,18 @@ mod tests {
             .unwrap();
         assert_eq!(read(&path).unwrap(), source("    one();\n    two();\n", "        three();\n"));
         assert!(SourceFile::before_call(path, 1, "pause").is_err());
+    }
+
+    #[test]
+    fn the_page_is_a_parameter_and_an_arm_of_a_match_is_refused() {
+        let source = "async fn t(tab: &Page) {\n    row.click();\n    match a {\n        1 => tab.pause(),\n    }\n}\n";
+        let (_folder, path) = file_with(source);
+        let mut file = SourceFile::before_call(path.clone(), 2, "click").unwrap();
+        assert_eq!(file.surroundings().0, Some("tab"));
+        assert!(SourceFile::before_call(path.clone(), 4, "pause").is_err());
+
+        std::fs::write(&path, format!("// Edited meanwhile.\n{source}")).unwrap();
+        file.write(&["one();".to_owned()]).unwrap();
+        assert!(read(&path).unwrap().contains("{\n    one();\n    row.click();"));
     }
 }

@@ -38,8 +38,10 @@ pub(super) struct PanelState {
     pub variables: Vec<String>,
     /// The locator of the element under the mouse, while one is being chosen.
     pub pointed: Option<String>,
-    /// How many elements have been picked, and the last one's locator.
-    pub picked: (u32, String),
+    /// Changes with each pick, even of the same element again.
+    pub pick_count: u32,
+    /// The locator of the element that was picked last.
+    pub picked: String,
     /// The number of matches of the locator that was tried last, or what is wrong with it.
     pub matches: String,
     /// While the page is asking for a file: some of the project's files.

@@ -1,5 +1,5 @@
-//! Builds the account of a recorded action, which says what it has caused and how it has changed the
-//! page's outline, and suggests assertions from that account.
+//! Builds the account of a recorded action, which says what it has caused and how it has changed
+//! the page's outline, and suggests assertions from that account.
 
 use std::sync::Arc;
 
@@ -9,8 +9,8 @@ use super::code::{Statement, StatementCall};
 use super::recording::{Origin, PageContent, Recording};
 use crate::dom::rust_literal;
 use crate::driver::{self, BrowserPage, Scope};
-use crate::record::OutlineChange;
-use crate::session::{StepScope, add_to_account, evidence, network_entry};
+use crate::record::{OutlineChange, StepAccount};
+use crate::session::{StepScope, add_requests_since, evidence};
 
 const MOST_SUGGESTIONS: usize = 4;
 
@@ -30,8 +30,8 @@ pub(super) fn url_in_test(url: &str, base_url: Option<&Url>) -> String {
     }
 }
 
-/// Returns the call that asserts `url`, in which any word with a digit may change. Returns `None` if
-/// the call would have passed on `url_before` too.
+/// Returns the call that asserts `url`, in which any word with a digit may change. Returns `None`
+/// if the call would have passed on `url_before` too.
 fn url_assertion(url: &str, url_before: &str, base_url: Option<&Url>) -> Option<String> {
     let is_in_word = |letter: char| letter.is_ascii_alphanumeric() || "-_%".contains(letter);
     let pattern_of = |url: &str| {
@@ -46,12 +46,12 @@ fn url_assertion(url: &str, url_before: &str, base_url: Option<&Url>) -> Option<
         };
         Some(String::from_iter(pieces.map(as_pattern)))
     };
-    let pattern = pattern_of(url).filter(|it| Some(it) != pattern_of(url_before).as_ref())?;
+    let pattern = format!("//[^/]+{}$", pattern_of(url)?);
+    if regex::Regex::new(&pattern).ok()?.is_match(url_before) {
+        return None;
+    }
     Some(match pattern.contains(r"[\w%-]+") {
-        true => format!(
-            "to_have_url(mendwright::Regex::new({})?)",
-            rust_literal(&format!("//[^/]+{pattern}$"))
-        ),
+        true => format!("to_have_url(mendwright::Regex::new({})?)", rust_literal(&pattern)),
         false => format!("to_have_url({})", rust_literal(&url_in_test(url, base_url))),
     })
 }
@@ -68,16 +68,13 @@ pub(super) async fn update_account(
     let Some(step) = recording.last_action() else { return Vec::new() };
     let (Origin { page, frame, at }, before) = (step.origin.clone(), step.page_before.clone());
     let variable = step.statement.page.clone();
-    step.account.requests.clear();
-    let redactor = crate::redact::Redactor::default();
-    for request in scope.context.driver.requests().iter().filter(|request| request.began >= at) {
-        let mut entry = network_entry(request, None, scope.record());
-        entry.url = mask(&entry.url);
-        add_to_account(&mut step.account, &entry, &redactor);
-    }
     let outlines = before.outline.as_ref().zip(now.outline.as_ref());
-    let change = outlines.map(|(before, now)| OutlineChange::between(before, now));
-    step.account.outline.clone_from(&change);
+    let outline = outlines.map(|(before, now)| OutlineChange::between(before, now));
+    step.account = StepAccount { outline, ..StepAccount::default() };
+    let has_navigated = before.documents != now.documents;
+    let context = &scope.context.driver;
+    add_requests_since(at, has_navigated, context, &mask, &mut step.account);
+    let change = step.account.outline.clone();
 
     let assertion = |subject: String, call: String| Statement {
         page: variable.clone(),
@@ -95,7 +92,7 @@ pub(super) async fn update_account(
         // that is, so a page with frames gets no such assertion.
         let has_frames =
             before.outline.iter().flat_map(|it| it.iter()).any(|it| it.role == "iframe");
-        let may_assert_absence = before.documents == now.documents && !has_frames;
+        let may_assert_absence = !has_navigated && !has_frames;
         let offered = driver::inspector::suggest_assertions(&page, id, change, may_assert_absence);
         for offer in offered.await.unwrap_or_default() {
             let subject = recording.code_for(&format!("{variable}.{calls}"), &offer.locators);
@@ -133,5 +130,6 @@ mod tests {
             r#"to_have_url(mendwright::Regex::new(r"//[^/]+/orders/[\w%-]+$")?)"#
         );
         assert_eq!(call("orders/2", "orders/1"), None);
+        assert_eq!(call("orders/42", "orders/new"), None);
     }
 }

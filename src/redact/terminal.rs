@@ -86,14 +86,16 @@ impl EnterKey {
     }
 
     /// Whether Enter has been pressed. The end of the input counts as a press, so that a run which
-    /// nobody attends goes on. But nextest gives no input to any test, even if a person has started it.
+    /// nobody attends goes on. But nextest gives no input to any test, even if a person has started
+    /// it.
     pub fn is_pressed(&self) -> bool {
         let typed = &mut *lock(&TYPED);
         if typed.has_ended {
             return std::env::var_os("NEXTEST").is_none() || std::env::var_os("CI").is_some();
         }
         if !typed.has_line && !std::mem::replace(&mut typed.is_reading, true) {
-            // A read cannot be cancelled, so it has a thread of its own, and a later wait takes it over.
+            // A read cannot be cancelled, so it has a thread of its own, and a later wait takes it
+            // over.
             std::thread::spawn(|| {
                 let has_line =
                     io::stdin().read_line(&mut String::new()).is_ok_and(|bytes| bytes > 0);

@@ -1,5 +1,5 @@
-//! Gathers the evidence that a failed or healed test leaves: screenshots, copies of the DOM and the trace. Secrets are
-//! blacked out in the screenshots.
+//! Gathers the evidence that a failed or healed test leaves: screenshots, copies of the DOM and the
+//! trace. Secrets are blacked out in the screenshots.
 //!
 //! The *trace* holds the screenshots and other details that the report shows for a test. To *heal*
 //! is to go on with the element that a broken locator was meant to find.

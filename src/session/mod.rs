@@ -27,4 +27,4 @@ pub(crate) use passed_assertions::{OptimisticAssertions, PassedAssertion};
 pub(crate) use scope_state::LastClick;
 pub(crate) use step_scope::StepScope;
 pub(crate) use test_state::{TestInfo, TestState};
-pub(crate) use trace_activity::{add_to_account, network_entry};
+pub(crate) use trace_activity::add_requests_since;

@@ -1,8 +1,8 @@
-//! The window that holds the inspector's controls. The inspector lets a person record a test or pick
-//! a locator.
+//! The window that holds the inspector's controls. The inspector lets a person record a test or
+//! pick a locator.
 //!
-//! The window is in a browser context of its own. So the app's pages cannot reach it, and nothing of
-//! it is in their locators, their outlines or the test's record.
+//! The window is in a browser context of its own. So the app's pages cannot reach it, and nothing
+//! of it is in their locators, their outlines or the test's record.
 
 use std::sync::Arc;
 

@@ -233,8 +233,8 @@ impl TestState {
         }
     }
 
-    /// Ends and saves the page's video, if it has one. A video that cannot be had, as after a crash,
-    /// gives a notice and does not change the test's result.
+    /// Ends and saves the page's video, if it has one. A video that cannot be had, as after a
+    /// crash, gives a notice and does not change the test's result.
     pub async fn save_video(&self, page: &BrowserPage) {
         match within_open_timeout(driver::video::finish(page)).await {
             Ok(Some(video)) => self.record.writer.add_video(video.began..video.ended, &video.mp4),

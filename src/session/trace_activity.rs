@@ -6,12 +6,12 @@
 //! unless the event is a request that the page has sent by itself, as when it polls a server.
 
 use std::collections::HashSet;
+use std::time::Instant;
 
 use crate::driver::{BrowserContext, NetworkRequest};
 use crate::memory::route_of;
 use crate::record::format::{ConsoleEntry, DialogEntry, NetworkEntry};
 use crate::record::{Record, StepAccount};
-use crate::redact::Redactor;
 use crate::sorting;
 
 #[derive(Clone, Default)]
@@ -26,24 +26,41 @@ fn is_for_data(kind: &str) -> bool {
 }
 
 /// Adds a request to the account of the step that has caused it, if it is for a document or for
-/// data. Which images and scripts a page loads depends on the browser's cache.
-pub(crate) fn add_to_account(account: &mut StepAccount, entry: &NetworkEntry, redactor: &Redactor) {
+/// data. Which images and scripts a page loads depends on the browser's cache. `mask` hides
+/// secrets.
+fn add_to_account(account: &mut StepAccount, entry: &NetworkEntry, mask: &dyn Fn(&str) -> String) {
     if entry.kind == "document" || is_for_data(&entry.kind) {
         let outcome = entry.status.map(|status| status.to_string()).or(entry.error.clone());
-        let route = route_of(&redactor.mask_secrets(&entry.url));
+        let route = route_of(&mask(&entry.url));
         account.add_request(&entry.method, &route, outcome.as_deref().unwrap_or("no answer"));
     }
 }
 
-/// Describes a request that `step` has caused.
-pub(crate) fn network_entry(
-    request: &NetworkRequest,
-    step: Option<u32>,
-    record: &Record,
-) -> NetworkEntry {
+/// Adds to `account` the requests that a person's action at `began` has caused.
+pub(crate) fn add_requests_since(
+    began: Instant,
+    has_navigated: bool,
+    context: &BrowserContext,
+    mask: &dyn Fn(&str) -> String,
+    account: &mut StepAccount,
+) {
+    let history = context.history();
+    let caused = history.caused_requests.kept(None).map(|caused| &**caused);
+    let caused = caused.filter(|(at, _)| *at >= began);
+    let caused: HashSet<_> = caused.map(|(_, request)| request.as_str()).collect();
+    for request in history.requests.kept(None).filter(|request| request.began >= began) {
+        let sent = &request.sent;
+        if has_navigated || caused.contains(&*format!("{} {}", sent.method, sent.url)) {
+            add_to_account(account, &network_entry(request, None, 0), mask);
+        }
+    }
+}
+
+/// Describes a request that `step` has caused. `at` is its time from the start of the test.
+fn network_entry(request: &NetworkRequest, step: Option<u32>, at: u64) -> NetworkEntry {
     let duration = request.ended.get().map(|ended| *ended - request.began);
     NetworkEntry {
-        at: record.writer.time_of(request.began),
+        at,
         step,
         duration: duration.map(|duration| duration.as_millis() as u64),
         method: request.sent.method.clone(),
@@ -79,6 +96,7 @@ impl TraceActivity {
         }
         let caused = history.caused_requests.kept(None);
         let caused: HashSet<_> = caused.map(|it| (cause_at(it.0), it.1.clone())).collect();
+        let time_of = |request: &NetworkRequest| record.writer.time_of(request.began);
         let mut last_navigating_step = None;
         for request in history.requests.kept(None) {
             let action = times.action_before(request.began);
@@ -91,10 +109,18 @@ impl TraceActivity {
                 && action.is_some_and(|action| action.is_input)
                 && step != last_navigating_step
                 && !caused.contains(&(step, format!("{} {}", sent.method, sent.url)));
-            self.network.push(network_entry(request, step.filter(|_| !is_background), record));
+            self.network.push(network_entry(
+                request,
+                step.filter(|_| !is_background),
+                time_of(request),
+            ));
         }
         for request in history.own_requests.kept(None) {
-            self.network.push(network_entry(request, times.step_at(request.began), record));
+            self.network.push(network_entry(
+                request,
+                times.step_at(request.began),
+                time_of(request),
+            ));
         }
     }
 
@@ -103,13 +129,14 @@ impl TraceActivity {
         sorting::sort_by_key(&mut self.console, |message| message.at);
         sorting::sort_by_key(&mut self.network, |request| request.at);
         sorting::sort_by_key(&mut self.dialogs, |dialog| dialog.at);
+        let mask = |url: &str| record.redactor.mask_secrets(url).into();
         record.writer.edit_trace(|trace| {
             for account in trace.accounts.values_mut() {
                 (account.requests, account.dialogs, account.errors) = Default::default();
             }
             for request in &self.network {
                 if let Some(step) = request.step {
-                    add_to_account(trace.account_of(step), request, &record.redactor);
+                    add_to_account(trace.account_of(step), request, &mask);
                 }
             }
             for dialog in &self.dialogs {

@@ -23,8 +23,9 @@ const PNG_SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
 pub struct TraceReader {
     /// The private keys for decryption.
     identities: Vec<Box<dyn age::Identity>>,
-    /// The bytes that the HTML page embeds, by the name under which its script asks for them. A name
-    /// ends in a digest, so that a screen or a style sheet which many tests show is stored once.
+    /// The bytes that the HTML page embeds, by the name under which its script asks for them. A
+    /// name ends in a digest, so that a screen or a style sheet which many tests show is stored
+    /// once.
     pub embedded: BTreeMap<String, Vec<u8>>,
     /// The files that could not be loaded, each with the reason.
     pub problems: Vec<(PathBuf, String)>,
@@ -117,7 +118,8 @@ impl TraceReader {
         }
     }
 
-    /// Loads the trace of a try that is not itself in the report, and so reports no problem with it.
+    /// Loads the trace of a try that is not itself in the report, and so reports no problem with
+    /// it.
     pub fn load_trace_quietly(&mut self, record: &Path) -> Option<Trace> {
         parse_json(&self.read(&file_beside(record, TRACE_EXTENSION)?).ok()?).ok()
     }
@@ -172,8 +174,8 @@ impl TraceReader {
         loaded.map_err(|problem| self.problems.push((path, problem))).ok()
     }
 
-    /// Embeds each resource (a style sheet, a font or an image) by itself, and the other lines of the
-    /// file together. All are compressed.
+    /// Embeds each resource (a style sheet, a font or an image) by itself, and the other lines of
+    /// the file together. All are compressed.
     fn embed_dom(&mut self, file: &[u8]) -> std::result::Result<String, String> {
         let mut own_lines = Vec::new();
         for line in file.split_inclusive(|byte| *byte == b'\n') {

@@ -449,10 +449,10 @@ impl Page {
         group(&self.scope, name.as_ref(), work)
     }
 
-    /// In headful mode, stops the test and opens the inspector. There you can pick and try locators,
-    /// run the test one step at a time, and record more steps into its source at this line. Its Resume
-    /// button, or Enter in the terminal, goes on. In headless mode this prints a notice and goes on,
-    /// and so cannot hang CI.
+    /// In headful mode, stops the test and opens the inspector. There you can pick and try
+    /// locators, run the test one step at a time, and record more steps into its source at this
+    /// line. Its Resume button, or Enter in the terminal, goes on. In headless mode this prints a
+    /// notice and goes on, and so cannot hang CI.
     #[track_caller]
     pub fn pause(&self) -> Step {
         Step::new(

@@ -17,8 +17,8 @@ pub(crate) struct History {
     pub hidden_unloads: BoundedList<String>,
     /// The requests that the test has sent itself, with its HTTP client.
     pub own_requests: BoundedList<NetworkRequest>,
-    /// The requests that the page's scripts have sent because of the test's input, each as its time,
-    /// and its method and URL with a space between them.
+    /// The requests that the page's scripts have sent because of the test's input, each as its
+    /// time, and its method and URL with a space between them.
     pub caused_requests: BoundedList<(Instant, String)>,
     pub dialogs: BoundedList<BrowserDialog>,
     pub messages: BoundedList<LoggedMessage>,

@@ -15,7 +15,8 @@ import { codeLine, createElement, withLineBreaks } from './code-view.js';
  * @property {string[]} offers
  * @property {string[]} variables
  * @property {string | null} pointed
- * @property {[number, string]} picked
+ * @property {number} pickCount
+ * @property {string} picked
  * @property {string} matches
  * @property {string[] | null} files
  * @property {string | null} problem
@@ -118,9 +119,10 @@ function showState(state) {
     'variables',
     state.variables.length ? `Set ${state.variables.join(' and ')} when you run the test.` : null,
   );
-  if (hasChanged('picked') && state.picked[0] > 0) keptLocator = withLineBreaks(state.picked[1]);
+  if (hasChanged('pickCount') && state.pickCount > 0) keptLocator = withLineBreaks(state.picked);
   const pointed = state.pointed && withLineBreaks(state.pointed);
-  if (hasChanged('pointed') || hasChanged('picked')) byId('locator').value = pointed ?? keptLocator;
+  if (hasChanged('pointed') || hasChanged('pickCount'))
+    byId('locator').value = pointed ?? keptLocator;
   const isPreview = pointed !== null && pointed !== keptLocator;
   byId('matches').textContent = isPreview ? 'Click to keep it' : state.matches;
   shown = state;

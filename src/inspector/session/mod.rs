@@ -4,7 +4,7 @@
 mod page_events;
 mod panel_commands;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -20,7 +20,7 @@ use super::state::{PanelCommand, PanelState, Purpose, ShownStep, panel_html};
 use crate::driver::{
     self, Arrival, BrowserDialog, BrowserPage, ContextEvent, FileChooserField, InspectorMode,
 };
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::session::{PanelWindow, StepScope};
 
 /// How often the window's commands are read.
@@ -54,6 +54,8 @@ pub(crate) struct InspectorSession {
     /// The latest content of each page, and the calls that lead into each frame, by their ids.
     contents: HashMap<String, PageContent>,
     frame_calls: HashMap<String, String>,
+    /// The ids of the pages in which the app has started a navigation that has not arrived yet.
+    navigating_pages: HashSet<String>,
     last_read: Instant,
     last_action: Instant,
     open_dialog: Option<Arc<BrowserDialog>>,
@@ -63,10 +65,12 @@ pub(crate) struct InspectorSession {
 
 impl InspectorSession {
     /// `scope` is that of the page to begin with. `subject` and `detail` are shown at the top.
+    /// `file` is where recorded code goes, or a sentence that says why nothing can be recorded.
     pub fn new(
         scope: Arc<StepScope>,
         purpose: Purpose,
-        (subject, detail): (String, String),
+        subject: String,
+        detail: String,
         file: Result<SourceFile, String>,
     ) -> Result<Self> {
         let page = scope.driver.page().map_err(driver::Obstacle::into_error)?.clone();
@@ -92,7 +96,8 @@ impl InspectorSession {
             offers: Vec::new(),
             variables: Vec::new(),
             pointed: None,
-            picked: (0, String::new()),
+            pick_count: 0,
+            picked: String::new(),
             matches: String::new(),
             files: None,
             problem: None,
@@ -108,6 +113,7 @@ impl InspectorSession {
             are_offers_chosen: false,
             contents: HashMap::new(),
             frame_calls: HashMap::new(),
+            navigating_pages: HashSet::new(),
             last_read: Instant::now(),
             last_action: Instant::now(),
             open_dialog: None,
@@ -184,7 +190,6 @@ impl InspectorSession {
         self.set_mode(InspectorMode::Off);
         driver::inspector::clear_matches(&context);
         self.save();
-        self.print_unsaved_code();
         leaving
     }
 
@@ -235,12 +240,15 @@ impl InspectorSession {
         }
     }
 
-    fn print_unsaved_code(&self) {
+    /// Fails, with the recorded code in its message, if that code could not be written to its file.
+    pub fn require_saved(&self) -> Result {
         let lines = self.recording.lines().concat();
-        if lines != self.written {
-            let problem = self.state.problem.as_deref().unwrap_or_default();
-            self.scope.test.notice(&format!("{problem}. This was recorded:\n{}", lines.join("\n")));
+        if lines == self.written {
+            return Ok(());
         }
+        let problem = self.state.problem.as_deref().unwrap_or_default();
+        let message = format!("{problem}. This was recorded:\n{}", lines.join("\n"));
+        Err(Error::new(ErrorKind::Other, message))
     }
 
     fn current_state(&mut self) -> Value {

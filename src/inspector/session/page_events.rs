@@ -1,4 +1,5 @@
-//! Turns what happens in the app's pages into recorded steps, picked locators and offered assertions.
+//! Turns what happens in the app's pages into recorded steps, picked locators and offered
+//! assertions.
 
 use std::time::{Duration, Instant};
 
@@ -7,7 +8,6 @@ use tokio::time::timeout;
 
 use super::panel_commands::files_of_project;
 use super::{ANSWER_TIME, InspectorSession, TimedEvent};
-use crate::dom::rust_literal;
 use crate::driver::{
     self, Arrival, ContextEvent, InspectorMessage, InspectorMode, OfferedAssertion,
 };
@@ -17,16 +17,14 @@ use crate::inspector::state::Purpose;
 use crate::inspector::suggestions::{has_secret, read_page, update_account, url_in_test};
 use crate::step::unsettled_work;
 
-/// How often the page is read after an action, and for how long. It is then read less often, so that
-/// the next action is compared with a recent state.
+/// How often the page is read after an action, and for how long. It is then read less often, so
+/// that the next action is compared with a recent state.
 const READ_INTERVAL: Duration = Duration::from_millis(250);
 const TIME_TO_REACT: Duration = Duration::from_secs(5);
 const IDLE_READ_INTERVAL: Duration = Duration::from_secs(1);
-/// A page with pending work shows passing states such as "Saving…", which make bad assertions. So it
-/// is not read, unless the work goes on for longer than this.
+/// A page with pending work shows passing states such as "Saving…", which make bad assertions. So
+/// it is not read, unless the work goes on for longer than this.
 const LONGEST_PENDING_WORK: Duration = Duration::from_secs(3);
-/// A document that arrives this soon after an action is taken to be that action's result.
-const NAVIGATION_TIME: Duration = Duration::from_secs(1);
 
 impl InspectorSession {
     pub(super) fn note_answered_dialog(&mut self) {
@@ -51,16 +49,20 @@ impl InspectorSession {
                 self.open_chooser = Some(chooser);
                 self.state.files = Some(files_of_project(&self.scope.test.info.package_dir));
             }
-            ContextEvent::Page(popup) if self.is_recording() => self.recording.add_popup(&popup),
+            ContextEvent::Page(popup) if self.is_recording() => {
+                self.navigating_pages.insert(popup.id().to_owned());
+                self.recording.add_popup(&popup);
+            }
             ContextEvent::Download(download) if self.is_recording() => {
-                self.recording.add_download(&download.suggested_name)
+                self.navigating_pages.clear();
+                self.recording.add_download(&download.suggested_name);
             }
             _ => {}
         }
     }
 
-    /// Returns the calls that lead into a frame. An action may remove its own frame, so the last answer
-    /// is kept for when there is no new one.
+    /// Returns the calls that lead into a frame. An action may remove its own frame, so the last
+    /// answer is kept for when there is no new one.
     async fn calls_into(&mut self, Origin { page, frame, .. }: &Origin) -> Option<String> {
         if frame == page.id() {
             return Some(String::new());
@@ -95,13 +97,13 @@ impl InspectorSession {
                 driver::inspector::set_mode_of_frame(&origin.page, &origin.frame, self.state.mode)
             }
             InspectorMessage::Entered => drop(self.calls_into(&origin).await),
+            InspectorMessage::Leaving => {
+                drop(self.navigating_pages.insert(origin.page.id().into()))
+            }
             InspectorMessage::Arrived { arrival, url } => {
-                let began = self.recording.last_action().map(|step| step.origin.at);
-                let follows_action =
-                    began.is_some_and(|_| origin.at < self.last_action + NAVIGATION_TIME);
-                let is_new_popup =
-                    origin.page.opener().is_some() && !self.contents.contains_key(origin.page.id());
-                if self.is_recording() && !follows_action && !is_new_popup {
+                // A `goto` in place of the app's own navigation would hide that the app is broken.
+                let is_by_app = self.navigating_pages.remove(origin.page.id());
+                if self.is_recording() && !is_by_app {
                     self.add_navigation(arrival, &url, origin);
                 }
             }
@@ -127,7 +129,8 @@ impl InspectorSession {
                 } else if let Some(code) = self.recording.code_for(&start, &locators) {
                     (self.on_picked)(&code);
                     self.try_locator(&code).await;
-                    self.state.picked = (self.state.picked.0 + 1, code);
+                    self.state.pick_count += 1;
+                    self.state.picked = code;
                     self.stop_choosing();
                 }
             }
@@ -150,7 +153,8 @@ impl InspectorSession {
         }
     }
 
-    /// Forgets what belonged to the previous action, and returns the page as it was before this one.
+    /// Forgets what belonged to the previous action, and returns the page as it was before this
+    /// one.
     fn note_action(&mut self, origin: &Origin) -> PageContent {
         (self.offers, self.are_offers_chosen, self.last_action) = (Vec::new(), false, origin.at);
         (self.state.files, self.state.problem) = (None, None);
@@ -161,13 +165,15 @@ impl InspectorSession {
         let Some(page) = self.recording.variable_of(&origin.page).map(str::to_owned) else {
             return;
         };
-        let url = self.recording.secret_mask()(&url_in_test(url, self.scope.base_url().as_ref()));
-        let call = StatementCall::Action(match arrival {
-            Arrival::Address => format!("goto({})", rust_literal(&url)),
-            Arrival::Reload => "reload()".to_owned(),
-            Arrival::Back => "go_back()".to_owned(),
-            Arrival::Forward => "go_forward()".to_owned(),
-        });
+        let call = match arrival {
+            Arrival::Link => return,
+            Arrival::Address => {
+                StatementCall::Goto(url_in_test(url, self.scope.base_url().as_ref()))
+            }
+            Arrival::Reload => StatementCall::Action("reload()".to_owned()),
+            Arrival::Back => StatementCall::Action("go_back()".to_owned()),
+            Arrival::Forward => StatementCall::Action("go_forward()".to_owned()),
+        };
         let (hovers, effects) = Default::default();
         let before = self.note_action(&origin);
         self.recording.add(
@@ -199,7 +205,8 @@ impl InspectorSession {
         self.are_offers_chosen = true;
     }
 
-    /// Reads the pages as a recording begins, so that its first action has a state to be compared with.
+    /// Reads the pages as a recording begins, so that its first action has a state to be compared
+    /// with.
     pub(super) async fn remember_pages(&mut self) {
         for page in self.scope.context.driver.pages() {
             self.contents.insert(page.id().to_owned(), read_page(&page).await);

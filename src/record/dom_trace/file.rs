@@ -18,7 +18,8 @@ const MASKING: JsonMasking = JsonMasking {
     masks_urls: true,
 };
 
-/// Identifies a shared text by its address, together with the URL that its relative URLs start from.
+/// Identifies a shared text by its address, together with the URL that its relative URLs start
+/// from.
 type TextKey<'a> = (usize, &'a str);
 
 struct FileWriter<'a> {
@@ -26,8 +27,8 @@ struct FileWriter<'a> {
     resources: ResourceWriter<'a>,
     sheet_ids: HashMap<TextKey<'a>, String>,
     chunk_ids: HashMap<TextKey<'a>, usize>,
-    /// The JSON of each chunk's nodes, since parsed nodes take thirty times the memory. A chunk's id is
-    /// its index.
+    /// The JSON of each chunk's nodes, since parsed nodes take thirty times the memory. A chunk's
+    /// id is its index.
     chunks: Vec<String>,
     /// The pairs of neighbouring chunks that have been searched for secrets.
     searched: HashSet<(usize, usize)>,

@@ -1,5 +1,5 @@
-//! Writes the resources of DOM snapshots: the style sheets, fonts and images that a page has loaded.
-//! Each is written once, under an id, and only if something refers to it.
+//! Writes the resources of DOM snapshots: the style sheets, fonts and images that a page has
+//! loaded. Each is written once, under an id, and only if something refers to it.
 //!
 //! In CSS, `url("resource:ID")` takes the place of each URL. So the report needs no URL to draw a
 //! page, and a URL that holds a credential is not stored.

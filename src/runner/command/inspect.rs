@@ -1,5 +1,5 @@
-//! Opens a package's app with the inspector beside it, for `cargo mendwright record` and `pick`. The
-//! app is started and opened exactly as it is for a test.
+//! Opens a package's app with the inspector beside it, for `cargo mendwright record` and `pick`.
+//! The app is started and opened exactly as it is for a test.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -28,8 +28,8 @@ pub struct RecordedTest {
 }
 
 impl InspectedApp<'_> {
-    /// Records a test at the end of `file`, until the person finishes or closes a window. The test is
-    /// called `name`, with a number if the file has that word already.
+    /// Records a test at the end of `file`, until the person finishes or closes a window. The test
+    /// is called `name`, with a number if the file has that word already.
     pub fn record(&self, file: PathBuf, name: &str) -> Result<RecordedTest> {
         let file = SourceFile::for_new_test(file, name)?;
         let subject = format!(
@@ -69,7 +69,8 @@ impl InspectedApp<'_> {
             let mut session = InspectorSession::new(
                 Arc::clone(&page.scope),
                 purpose,
-                (subject, String::new()),
+                subject,
+                String::new(),
                 file,
             )?;
             session.on_picked(on_picked);
@@ -78,6 +79,7 @@ impl InspectedApp<'_> {
             }
             (self.on_ready)();
             session.run(&mut window, &|| false).await;
+            session.require_saved()?;
             Ok(session)
         })
     }

@@ -79,7 +79,7 @@ impl StepDetails {
     }
 
     /// Takes a DOM snapshot the first time that a step which is no action has to wait.
-    pub async fn snapshot_before_wait(&mut self, run: &mut StepRun<'_>) {
+    pub async fn snapshot_before_wait(&mut self, run: &StepRun<'_>) {
         if self.last_snapshot.is_none() && !run.plan.kind.changes_page() {
             snapshots::before_wait(run).await;
             self.last_snapshot = Some((Instant::now(), String::new()));

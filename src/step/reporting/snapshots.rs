@@ -45,10 +45,13 @@ pub(super) async fn before_action(run: &mut StepRun<'_>) -> bool {
     !is_missing
 }
 
-/// Call this when the first attempt of a step that is no action has not worked.
-pub(super) async fn before_wait(run: &mut StepRun<'_>) {
+/// Call this when the first attempt of a step that is no action has not worked. The app runs on
+/// during the snapshot, so its time counts against the step's timeout. Otherwise an app that is too
+/// slow could pass only because it is being traced.
+pub(super) async fn before_wait(run: &StepRun<'_>) {
     if wants_snapshots(run) {
-        take_if_wanted(run, SnapshotMoment::BeforeWait(run.log.step_number())).await;
+        let taking = take(run, SnapshotMoment::BeforeWait(run.log.step_number()));
+        let _ = timeout(run.deadline.time_left() / 2, taking).await;
     }
 }
 

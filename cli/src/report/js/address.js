@@ -1,6 +1,6 @@
-// The report's addresses. The part of the URL after `#` says all that is shown, so that any view can
-// be linked to, and Back undoes the last move. A test is named and not numbered, so a link to it
-// also works in the report of a later run.
+// The report's addresses. The part of the URL after `#` says all that is shown, so that any view
+// can be linked to, and Back undoes the last move. A test is named and not numbered, so a link to
+// it also works in the report of a later run.
 
 import { run } from './data.js';
 import { make, withAttributes } from './elements.js';

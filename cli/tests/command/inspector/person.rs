@@ -17,8 +17,8 @@ use crate::support::project::Project;
 pub const PANEL: &str = "Mendwright";
 
 /// Returns where the middle of an element is on the screen, if nothing covers it and it has stopped
-/// moving. In a selector, ` >> ` enters a frame or a shadow root, and ` :: ` comes before a text that
-/// the element must hold.
+/// moving. In a selector, ` >> ` enters a frame or a shadow root, and ` :: ` comes before a text
+/// that the element must hold.
 const LOCATE: &str = "async selector => {
     const [path, text = ''] = selector.split(' :: ');
     const middle = () => {
@@ -61,9 +61,8 @@ impl Person {
         let command = command.stdin(Stdio::piped()).stdout(file.try_clone().unwrap()).stderr(file);
         let person = Self { command: command.spawn().unwrap(), display, port, output };
         // The command may have to wait for Cargo.
-        person.waits(std::env::var("QUICK").map_or(900, |_| 200), "the inspector", || {
-            person.evaluate(PANEL, "document.body.dataset.light")
-        });
+        person
+            .waits(900, "the inspector", || person.evaluate(PANEL, "document.body.dataset.light"));
         person
     }
 
@@ -96,7 +95,6 @@ impl Person {
 
     #[track_caller]
     fn waits<T>(&self, seconds: u64, what: &str, mut find: impl FnMut() -> Option<T>) -> T {
-        let seconds = if std::env::var("QUICK").is_ok() && seconds == 40 { 8 } else { seconds };
         let deadline = Instant::now() + Duration::from_secs(seconds);
         loop {
             if let Some(found) = find() {
@@ -195,8 +193,8 @@ impl Person {
         self
     }
 
-    /// Presses `key` until the browser's own dialog has been answered. That dialog cannot be read, and
-    /// ignores keys for its first moments.
+    /// Presses `key` until the browser's own dialog has been answered. That dialog cannot be read,
+    /// and ignores keys for its first moments.
     #[track_caller]
     pub fn answers_dialog(&self, key: &str) -> &Self {
         let count = "steps.textContent.split('on_dialog').length";

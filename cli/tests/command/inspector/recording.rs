@@ -177,6 +177,10 @@ fn each_kind_of_action_is_recorded_as_code_that_repeats_it() {
     status("Signed out");
     person.clicks(app, "[target]").clicks("Terms", "button").sees(app, "Agreed");
     person.clicks(app, "[download]").sees_step("suggested_filename");
+    // The app's own navigation is no step, even if it comes late. Those of the person are.
+    person.clicks(app, "#later").takes_offer("to_have_url");
+    person.clicks("Terms", "h1").presses("alt+Left").sees_step("go_back");
+    person.points_at(app, "[role=status]").presses("F5").sees_step("reload");
     person.clicks(PANEL, "#finish");
     assert!(person.is_done().0);
     assert_is_written_nowhere(&project, "correct-horse");

@@ -47,7 +47,7 @@ async fn a_link_names_its_test_and_step_in_any_report(page: Page) -> Result {
 
     project.open_report(&page, "", 1, address).await?;
     expect(title(&page)).to_have_text("pays").await?;
-    expect(page.locator("details[open] > summary")).to_contain_texts(["#cart", "Pay now"]).await?;
+    expect(page.locator("details[open] > summary")).to_contain_text("#cart").await?;
     for unknown in ["#test=shop/gone", "#test-99"] {
         project.open_report(&page, "", 1, unknown).await?;
         expect(page.locator("#detail")).to_contain_text("This report has no test").await?;

@@ -296,6 +296,7 @@ async fn no_script_of_a_traced_page_runs_and_no_request_leaves_the_report(page: 
     let added = format!(
         r#""text":"Text"}},{{"depth":2,"tag":"script"}},{{"depth":3,"text":"top.hasRun = 1"}},
         {{"depth":2,"tag":"style"}},{{"depth":3,"text":"@import '{0}/import.css';"}},
+        {{"depth":2,"tag":"link","attributes":[["REL","preconnect"],["HREF","{0}"]]}},
         {{"depth":2,"tag":"img","attributes":[["onerror","top.hasRun = 1"],["src","{0}/a.png"]],"image":"{0}/b.png""#,
         app.url
     );
@@ -310,6 +311,7 @@ async fn no_script_of_a_traced_page_runs_and_no_request_leaves_the_report(page: 
     let (x, y) = middle_of(&drawn(&zoom, "a")).await?;
     page.mouse().click(x, y).await?;
     expect(drawn(&zoom, "img[src$='a.png']")).to_have_count(1).await?;
+    expect(drawn(&zoom, "link[rel], link[href]")).to_have_count(0).await?;
     assert!(!page.evaluate::<bool>("'hasRun' in window").await?);
     assert_eq!(app.request_count(), requests_of_test);
     Ok(())

@@ -30,7 +30,9 @@ pub(crate) enum InspectorMessage {
     Ready,
     /// The mouse or the focus has come into a frame, so that an action there may follow.
     Entered,
-    /// The page may have been taken to `url` with the browser's own controls.
+    /// The page itself has started a navigation to another document.
+    Leaving,
+    /// The page is at `url` now.
     Arrived {
         arrival: Arrival,
         url: String,
@@ -53,9 +55,12 @@ pub(crate) enum InspectorMessage {
     Cancelled,
 }
 
+/// How a page has come to its URL. The page itself can also cause any of these.
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) enum Arrival {
+    /// A page has led there.
+    Link,
     Address,
     Reload,
     Back,

@@ -1,6 +1,6 @@
 // Reports the actions of a person who is recording a test. An action is reported as soon as it
-// begins, since the page may then navigate or open a dialog. When it turns out to be part of another
-// action, as a click is of a drag, that other action replaces it.
+// begins, since the page may then navigate or open a dialog. When it turns out to be part of
+// another action, as a click is of a drag, that other action replaces it.
 
 import { normalise, textOf } from '../dom/text.js';
 import { forgetShadowRoots } from '../dom/tree.js';

@@ -70,6 +70,18 @@ const presenceOf = (code, matches) => {
   };
 };
 
+/**
+ * Asserts a text that shares its element with a control, as in a row with a button. The element's
+ * whole text is used, since a part such as "Saved" would also match "Not saved".
+ * @param {string} text
+ */
+function presenceOfHolder(text) {
+  const [holder] = matchesOfCode(`get_by_text(${rustLiteral(text)})`);
+  const whole = holder ? normalise(textOf(holder)) : '';
+  const code = `get_by_text(${rustLiteral(whole)}).exact()`;
+  return canBeAsserted(whole) ? presenceOf(code, matchesOfCode(code)) : undefined;
+}
+
 /** @type {(entry: ChangedEntry, removed: ChangedEntry[]) => OfferedAssertion | undefined} */
 const assertionForAdded = (entry, removed) => {
   const { role, name, text, states } = entry;
@@ -81,9 +93,7 @@ const assertionForAdded = (entry, removed) => {
     const [steady] = matches.length === 1 ? rankLocators(matches[0], false, 1) : [];
     // `to_have_text` would also have passed while the element was hidden.
     const isNewText = !textBeforeLastAction().includes(text);
-    // The text shares its element with a control, as in a row with a button.
-    const partly = `get_by_text(${rustLiteral(text)})`;
-    if (!matches.length && isNewText) return presenceOf(partly, matchesOfCode(partly));
+    if (!matches.length && isNewText) return presenceOfHolder(text);
     return steady && steady.cost <= COSTS.id && isNewText
       ? { locators: [steady.code], call: `to_have_text(${rustLiteral(text)})` }
       : presenceOf(code, matches);

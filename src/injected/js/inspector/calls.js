@@ -1,6 +1,6 @@
 // Adds the inspector's calls to those that Rust can make, and tells Rust of each new document. The
-// inspector is the window with which a person records a test or picks a locator. Only a browser with
-// a visible window gets the files of this folder.
+// inspector is the window with which a person records a test or picks a locator. Only a browser
+// with a visible window gets the files of this folder.
 
 import { CALLS } from '../entry.js';
 import { pins } from '../locators/locate.js';
@@ -29,24 +29,37 @@ const historyMoveOf = (from, to) =>
   to === from - 1 ? 'back' : to === from + 1 ? 'forward' : 'address';
 
 /**
- * Returns how a person may have reached this document with the browser's own controls. Returns null
- * if a page has led to it.
+ * Returns how a person may have reached this document with the browser's own controls, or `link` if
+ * a page has certainly led to it.
  */
 function arrivalOfDocument() {
   const [timing] = /** @type {PerformanceNavigationTiming[]} */ (
     performance.getEntriesByType('navigation')
   );
   const { from, entry } = navigationApi?.activation ?? {};
-  if (!isTopFrame || !location.protocol.startsWith('http')) return null;
+  if (!location.protocol.startsWith('http')) return 'link';
   if (timing?.type === 'reload') return 'reload';
   if (timing?.type === 'back_forward') return historyMoveOf(from?.index, entry?.index);
-  return document.referrer ? null : 'address';
+  return document.referrer ? 'link' : 'address';
 }
 
-/** @type {(arrival: string | null, url: string) => void} */
-const tellArrival = (arrival, url) => {
-  if (arrival) tellInspector({ kind: 'arrived', arrival, url });
-};
+/** @type {(arrival: string, url: string) => void} */
+const tellArrival = (arrival, url) => tellInspector({ kind: 'arrived', arrival, url });
+
+/**
+ * The browser fires `navigate` when the page starts a navigation, and for Back and Forward. It does
+ * not fire it for the address bar or the Reload button.
+ * @param {any} event
+ */
+function reportNavigation({ navigationType, userInitiated, destination, downloadRequest }) {
+  const isByBrowser = navigationType === 'traverse' && userInitiated;
+  if (isByBrowser && destination.sameDocument) {
+    const move = historyMoveOf(navigationApi.currentEntry.index, destination.index);
+    tellArrival(move, destination.url);
+  } else if (!isByBrowser && !destination.sameDocument && downloadRequest === null) {
+    tellInspector({ kind: 'leaving' });
+  }
+}
 
 Object.assign(CALLS, {
   matchedFrame,
@@ -64,16 +77,13 @@ listenFirst(['pointerover', 'focusin'], event => {
     tellInspector({ kind: 'entered' });
 });
 
-if (canRunScripts) {
-  tellInspector({ kind: 'ready' });
+if (canRunScripts) tellInspector({ kind: 'ready' });
+if (canRunScripts && isTopFrame) {
   // How the document was reached is known only a little later.
   setTimeout(() => tellArrival(arrivalOfDocument(), location.href));
-  navigationApi?.addEventListener('navigate', (/** @type {any} */ event) => {
-    const { navigationType, userInitiated, destination } = event;
-    if (isTopFrame && navigationType === 'traverse' && userInitiated && destination.sameDocument)
-      tellArrival(
-        historyMoveOf(navigationApi.currentEntry.index, destination.index),
-        destination.url,
-      );
+  navigationApi?.addEventListener('navigate', reportNavigation);
+  // A router has handled the navigation within this document.
+  navigationApi?.addEventListener('navigatesuccess', () => {
+    if (navigationApi.transition) tellArrival('link', location.href);
   });
 }

@@ -135,7 +135,8 @@ listenFirst(
   whileRecording((event, target) => {
     const earlierPosition = mousePosition;
     mousePosition = `${event.screenX} ${event.screenY}`;
-    // An element that the page has moved under the resting mouse is not being hovered over on purpose.
+    // An element that the page has moved under the resting mouse is not being hovered over on
+    // purpose.
     if (event.type === 'pointerover' && !event.buttons && mousePosition !== earlierPosition)
       beginHover(target);
   }),

@@ -12,6 +12,8 @@ import { whileRecording } from './mode.js';
 const NOT_FILLED = /^(button|checkbox|file|image|radio|reset|submit)$/;
 const MODIFIER_KEY =
   /^(Alt|AltGraph|CapsLock|Control|Dead|Meta|NumLock|Process|Shift|Unidentified)$/;
+/** These keys work the browser. Where they lead the page is recorded as a navigation. */
+const BROWSER_SHORTCUT = /^(F5|F12|Alt\+Arrow(Left|Right)|ControlOrMeta\+[lnrtw])$/;
 /** In a text field, these keys only edit its text or move its caret. */
 const EDITING_KEY = /^(ArrowLeft|ArrowRight|Backspace|Delete|End|Home|Insert)$/;
 
@@ -85,7 +87,9 @@ const recordKey = (event, focused) => {
   const modifiers = modifiersOf(event).filter(
     (name, _, all) => name !== 'Shift' || key.length > 1 || all.length > 1,
   );
-  const call = `press(${rustLiteral([...modifiers, key === ' ' ? 'Space' : key].join('+'))})`;
+  const keys = [...modifiers, key === ' ' ? 'Space' : key].join('+');
+  if (BROWSER_SHORTCUT.test(keys)) return;
+  const call = `press(${rustLiteral(keys)})`;
   const last = lastAction();
   const isOnPage = matchesSelector(focused, 'html, body') && !isTextField(focused);
   // What was typed may have changed the locators that the field would get now.
@@ -102,6 +106,7 @@ const recordKey = (event, focused) => {
 /** @param {HTMLSelectElement} select */
 function selectCallOf(select) {
   const labels = Array.from(select.selectedOptions, option => option.label);
+  // Rust cannot infer the type of an empty array, so that is written as `[""; 0]`.
   if (select.multiple) return `select_options([${labels.map(rustLiteral).join(', ') || '""; 0'}])`;
   const isAmbiguous = Array.from(select.options).some(
     it => !it.selected && [it.value, it.label].includes(labels[0]),

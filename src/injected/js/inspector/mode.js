@@ -2,7 +2,7 @@
 // which a person records a test or picks a locator. Its controls are in that other window, so
 // nothing of them is in the page.
 
-import { suggestLocators } from '../pointing/suggest.js';
+import { pathLocatorOf, suggestLocators } from '../pointing/suggest.js';
 import { signal } from '../runtime/host.js';
 
 /**
@@ -26,8 +26,10 @@ export function tellInspector(message) {
 }
 
 /** @type {(element: Element, mayUseText?: boolean) => string[]} */
-export const offeredLocatorsOf = (element, mayUseText = true) =>
-  suggestLocators(element, { mayUseText, count: LOCATORS_OFFERED });
+export const offeredLocatorsOf = (element, mayUseText = true) => [
+  ...suggestLocators(element, { mayUseText, count: LOCATORS_OFFERED }),
+  pathLocatorOf(element),
+];
 
 /**
  * Returns the element that an event is for, within open shadow roots.

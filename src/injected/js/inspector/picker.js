@@ -1,5 +1,5 @@
-// Lets a person choose an element with the mouse, and shows the matches of a locator that the person
-// has typed. While an element is being chosen, the page gets no click.
+// Lets a person choose an element with the mouse, and shows the matches of a locator that the
+// person has typed. While an element is being chosen, the page gets no click.
 
 import { forgetShadowRoots } from '../dom/tree.js';
 import { locateAll } from '../locators/locate.js';

@@ -1,4 +1,5 @@
-// Parses a CSS selector, with Playwright's extensions, into the form that `locators/css.js` matches.
+// Parses a CSS selector, with Playwright's extensions, into the form that `locators/css.js`
+// matches.
 //
 // In a test, `src/dom/css.rs` does this. This file is for a locator that a person types into the
 // report, where no Rust runs, or into the inspector. A test holds both to the same results.

@@ -1,7 +1,8 @@
 // Parses the string of a `locator("...")` call into the form that `locators/locate.js` matches.
 //
 // In a test, `src/dom/selector_syntax.rs` does this. This file is for a locator that a person types
-// into the report, where no Rust runs, or into the inspector. A test holds both to the same results.
+// into the report, where no Rust runs, or into the inspector. A test holds both to the same
+// results.
 
 import { normalise } from '../dom/text.js';
 import { usageError } from '../runtime/obstacle.js';

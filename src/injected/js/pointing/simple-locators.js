@@ -1,5 +1,5 @@
-// Lists the ways to name an element by itself, such as by its label or its id, each as Rust code and
-// with a cost. A locator with a lower cost is one that a reviewer would sooner have written.
+// Lists the ways to name an element by itself, such as by its label or its id, each as Rust code
+// and with a cost. A locator with a lower cost is one that a reviewer would sooner have written.
 //
 // The order of preference is that of `src/heal/replacement`, which writes the locators of heals.
 

@@ -1,6 +1,6 @@
-// Writes the locator for an element that a person points at, in the recorder, the picker or a page of
-// the report. Each locator is parsed again and tried, so the code that is shown matches the element
-// and no other.
+// Writes the locator for an element that a person points at, in the recorder, the picker or a page
+// of the report. Each locator is parsed again and tried, so the code that is shown matches the
+// element and no other.
 //
 // This is done in the page, and not in Rust, because a click may remove its element before Rust
 // could look at it, and because no Rust runs in the report.
@@ -118,10 +118,10 @@ const scopesOf = (element, mayUseText) => {
 };
 
 /**
- * Returns a CSS path of tags and positions, which is nearly always unique.
+ * Returns a locator that is a path of tags and positions, and so has no text of the page.
  * @param {Element} element
  */
-function pathLocatorOf(element) {
+export function pathLocatorOf(element) {
   const links = [];
   for (let at = /** @type {Element | null} */ (element); at; at = parentOf(at)) {
     const tag = tagOf(at);
@@ -131,7 +131,9 @@ function pathLocatorOf(element) {
     );
     if (at === document.body) break;
   }
-  return cssCall(links.join(' > '));
+  const path = cssCall(links.join(' > '));
+  const matches = matchesOfCode(path);
+  return matches.length > 1 ? `${path}.nth(${matches.indexOf(element)})` : path;
 }
 
 /**
@@ -186,10 +188,7 @@ export function rankLocators(element, mayUseText, count) {
     if (matches.length === 1 && matches[0] === element) unique.push(locator);
     if (unique.length === count) return unique;
   }
-  const path = pathLocatorOf(element);
-  const onPath = matchesOfCode(path, search);
-  const code = onPath.length > 1 ? `${path}.nth(${onPath.indexOf(element)})` : path;
-  return [...unique, { code, cost: Infinity }];
+  return [...unique, { code: pathLocatorOf(element), cost: Infinity }];
 }
 
 /**

@@ -96,16 +96,21 @@ function tryView(attempt, address) {
    * @type {import('./timeline.js').StepRow | undefined}
    */
   let namedRow;
+  let hasFollowed = false;
   /** @param {Address} next */
   const follow = next => {
     const row = rows.get(Number(next.step));
     if (row !== namedRow) {
       if (namedRow && !namedRow.startsOpen) namedRow.setOpen(false);
+      // The pages of other open rows would push the row out of view as they are drawn.
+      const isFirstView = row && !hasFollowed;
+      for (const other of isFirstView ? steps.rows : []) if (other.startsOpen) other.setOpen(false);
       namedRow = row;
       if (row) video?.showStep(row);
       row?.setOpen(true);
-      row?.summary.scrollIntoView({ block: 'nearest' });
+      row?.summary.scrollIntoView({ block: isFirstView ? 'start' : 'nearest' });
     }
+    hasFollowed = true;
     showZoom(next.zoom ? (zoomedPageOf(attempt, next) ?? pictureZoom(attempt, next)) : undefined);
   };
   return { element, follow };

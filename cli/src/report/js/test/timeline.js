@@ -86,8 +86,8 @@ function stepRow(step, shown, depth) {
 }
 
 /**
- * Creates the timeline. A step starts expanded if it failed, was healed, or found that its element
- * had changed.
+ * Creates the timeline. The failed steps start expanded. If there is none, those do that were healed
+ * or found that their element had changed.
  * @param {ShownTry} shown
  */
 export function timeline(shown) {
@@ -102,7 +102,8 @@ export function timeline(shown) {
   const notable = rows.filter(
     ({ step }) => (statusOf(step) !== 'passed' || step.end?.changed) && !step.is_group,
   );
-  for (const row of notable.slice(-MOST_ROWS_OPEN_AT_FIRST)) {
+  const failed = notable.filter(({ step }) => statusOf(step) === 'failed');
+  for (const row of (failed.length ? failed : notable).slice(-MOST_ROWS_OPEN_AT_FIRST)) {
     row.startsOpen = true;
     row.setOpen(true);
   }

@@ -1,5 +1,5 @@
-// Plays a try's videos, one for each of its pages, in step with the timeline. The timeline marks the
-// step that the video is showing, and opening a step takes the video to it.
+// Plays a try's videos, one for each of its pages, in step with the timeline. The timeline marks
+// the step that the video is showing, and opening a step takes the video to it.
 
 import { embeddedFile } from '../data.js';
 import { button, make, withAttributes } from '../elements.js';

@@ -64,7 +64,9 @@ const createElement = (document, node) => {
   tryChange(() => void (element = document.createElementNS(namespace, tag ?? '')));
   if (tag === 'img') element.setAttribute('srcset', NO_IMAGE);
   if (tag === 'iframe') element.setAttribute('sandbox', 'allow-same-origin');
-  for (const [name, value] of attributes.filter(([name]) => isSafeAttribute(node, name)))
+  for (const [name, value] of attributes.filter(([name]) =>
+    isSafeAttribute(node, name.toLowerCase()),
+  ))
     tryChange(() => element.setAttribute(name, value.includes('url("resource:') ? '' : value));
   // `srcdoc` takes the place of `src`.
   if (tag === 'iframe' && element.hasAttribute('src')) element.setAttribute('srcdoc', '');
@@ -86,6 +88,23 @@ const forceStyle = (element, properties) => {
 const showAsImage = (element, url, [width, height]) =>
   forceStyle(element, { content: `url("${url}")`, width: `${width}px`, height: `${height}px` });
 
+/**
+ * Removes from an icon all that could run code or load something.
+ * @param {Element | null} icon
+ */
+function withoutLoadingParts(icon) {
+  for (const part of icon ? [icon, ...Array.from(icon.querySelectorAll('*'))] : []) {
+    if (!(part instanceof SVGElement) || /^(script|foreignObject)$/.test(part.localName)) {
+      if (part === icon) return null;
+      part.remove();
+    }
+    for (const { name, value } of Array.from(part.attributes))
+      if (UNSAFE_ATTRIBUTE.test(name) || (/href$/i.test(name) && !value.startsWith('#')))
+        part.removeAttribute(name);
+  }
+  return icon;
+}
+
 /** @type {(element: Element, node: SnapshotNode) => Promise<void>} */
 const loadImage = async (element, { tag, image = '', size }) => {
   const resource = image.startsWith('resource:') ? await loadResource(image) : undefined;
@@ -98,7 +117,7 @@ const loadImage = async (element, { tag, image = '', size }) => {
   if (tag === 'use' && resource?.text) {
     // A `<use>` cannot refer to a `data:` URL, so the icon is put into the element itself.
     const icons = new DOMParser().parseFromString(resource.text, 'image/svg+xml');
-    element.append(icons.getElementById(fragment.slice(1)) ?? '');
+    element.append(withoutLoadingParts(icons.getElementById(fragment.slice(1))) ?? '');
     element.setAttribute('href', fragment);
   } else if (tag === 'img') {
     const picture = /** @type {HTMLImageElement} */ (element);
@@ -207,7 +226,14 @@ export async function drawDocument(frame, copy, snapshot, parent) {
   const adopted = [...sheets, baseRules(snapshot.has_scroll_bars)].map(css => {
     /** @type {CSSStyleSheet | undefined} */
     let sheet;
-    return () => sheet ?? ((sheet = new window.CSSStyleSheet()).replaceSync(css), sheet);
+    // A sheet is parsed only if something adopts it, and then only once.
+    return () => {
+      if (!sheet) {
+        sheet = new window.CSSStyleSheet();
+        sheet.replaceSync(css);
+      }
+      return sheet;
+    };
   });
   /** @type {(indexes: number[]) => CSSStyleSheet[]} */
   const adoptedAt = indexes => [sheets.length, ...indexes].map(index => adopted[index]());

@@ -1,5 +1,5 @@
-// Unpacks the DOM snapshots of a try, and their resources, from the report. A DOM snapshot is a copy
-// of a page at one moment. A resource is a style sheet, a font or an image.
+// Unpacks the DOM snapshots of a try, and their resources, from the report. A DOM snapshot is a
+// copy of a page at one moment. A resource is a style sheet, a font or an image.
 
 import { embeddedFile } from '../data.js';
 

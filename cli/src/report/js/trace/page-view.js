@@ -1,5 +1,5 @@
-// Shows one page of a trace at the size that fits, with marks on its elements. A cover lies over the
-// page and takes all input, so that no link of the page is followed or even prepared for.
+// Shows one page of a trace at the size that fits, with marks on its elements. A cover lies over
+// the page and takes all input, so that no link of the page is followed or even prepared for.
 
 import { make, withAttributes, withStyle } from '../elements.js';
 import { boxInPage, cornerOf, drawDocument } from './build-document.js';
