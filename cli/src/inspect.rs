@@ -69,10 +69,11 @@ pub fn record(options: &RecordOptions, manifest: Option<&Path>) -> Result<Outcom
     require_rust_file(&file)?;
     let on_ready = || {
         anstream::println!(
-            "Recording. Each step is saved at once. To stop, close the window or press Ctrl-C."
+            "Recording. Each step is saved at once in {}. To stop, close the window or press Ctrl-C.",
+            display_path(&file)
         )
     };
-    let app = InspectedApp { package_dir, url: &options.app.url, on_ready };
+    let app = InspectedApp { package_dir, url: &options.app.url, on_ready: &on_ready };
     let test = app.record(file.clone(), &options.name).map_err(Error::Inspector)?;
     let mut out = anstream::stdout();
     writeln!(out, "{BOLD}Recorded {} in {}.{BOLD:#}", test.name, display_path(&file))?;
@@ -90,7 +91,7 @@ pub fn pick(options: &PickOptions, manifest: Option<&Path>) -> Result<Outcome> {
     let app = InspectedApp {
         package_dir: &package_folder(options, manifest)?,
         url: &options.url,
-        on_ready,
+        on_ready: &on_ready,
     };
     let print = |locator: &str| drop(writeln!(anstream::stdout(), "{}", safe_line(locator)));
     app.pick(print).map_err(Error::Inspector)?;

@@ -18,7 +18,7 @@ use super::outcome::{HealRefusal, ScoredElement, Substitute};
 use super::propose::ranking::explain_ranking;
 use super::replacement::locators::replacement_locators;
 use super::similar_elements::explain_similar_elements;
-use crate::dom::{Capture, CaptureTree, NodeId};
+use crate::dom::{Capture, CaptureTree, NodeId, Query};
 use crate::record::format::Candidate;
 
 /// Returns the element to heal the locator to, or the reason why there is none. A healed element
@@ -39,6 +39,9 @@ pub(crate) fn decide(
             Some(remembered) => decide_by_memory(&page, request, remembered),
             None => decide_by_spelling(&tree, request),
         };
+        if let Ok(substitute) = &outcome {
+            refuse_if_hidden_from_roles(&tree, request, substitute.node)?;
+        }
         let substitute = match &mut outcome {
             Ok(substitute) => Some(substitute),
             Err(refusal) => refusal.proposal.as_deref_mut(),
@@ -50,6 +53,30 @@ pub(crate) fn decide(
     })
 }
 
+/// A locator with a role skips whatever is under `aria-hidden`, such as the page behind a dialog.
+/// So it may have failed because the dialog has not closed, and a heal would hide that.
+fn refuse_if_hidden_from_roles(
+    tree: &CaptureTree<'_>,
+    request: &HealRequest<'_>,
+    node: NodeId,
+) -> Result<(), String> {
+    let with_ancestors = |node: NodeId| std::iter::once(node).chain(tree.ancestors(node));
+    let is_hidden = |node: NodeId| {
+        with_ancestors(node).any(|it| tree.node(it).values_of("aria-hidden").contains(&"true"))
+    };
+    let last_search = request.parts.iter().rposition(|part| part.query.starts_search());
+    for (at, part) in request.parts.iter().enumerate() {
+        let Query::Role(role) = &part.query else { continue };
+        let is_meant =
+            |it: &NodeId| tree.node(*it).role == *role || (*it == node && Some(at) == last_search);
+        if let Some(hidden) = with_ancestors(node).filter(is_meant).find(|it| is_hidden(*it)) {
+            let element = describe(tree.node(hidden));
+            return Err(format!("{element} is there, but hidden by aria-hidden"));
+        }
+    }
+    Ok(())
+}
+
 /// Checks an element that an AI model has chosen against the rules of healing. Returns the element
 /// as a substitute, or the reason for rejecting the choice.
 pub(crate) fn check_model_choice(
@@ -57,7 +84,11 @@ pub(crate) fn check_model_choice(
     request: &HealRequest<'_>,
     choice: &ModelChoice,
 ) -> Result<Substitute, String> {
-    let check = |capture: &Capture| Ok(check_choice(capture, request, choice)?);
+    let check = |capture: &Capture| {
+        let substitute = check_choice(capture, request, choice)?;
+        refuse_if_hidden_from_roles(&CaptureTree::new(capture), request, substitute.node)?;
+        Ok(substitute)
+    };
     request
         .confirm_without_read_attribute(&capture.with_masked_text_hidden(), check)
         .map_err(|refusal| refusal.reason)

@@ -58,6 +58,8 @@ pub(super) enum DialogAnswer {
     Dismiss,
     Accept,
     AcceptWith(String),
+    /// Like `AcceptWith`, for a prompt that asks for a password.
+    Password(String),
 }
 
 /// Returns the argument of a call that takes one or several files.
@@ -191,10 +193,12 @@ impl CodeWriter<'_> {
         match answer {
             DialogAnswer::Dismiss => "dismiss()".to_owned(),
             DialogAnswer::Accept => "accept()".to_owned(),
-            DialogAnswer::AcceptWith(text) => match self.passwords.variable_for(text) {
-                Some(variable) => format!("accept_with(std::env::var({variable:?}).unwrap())"),
-                None => format!("accept_with({})", rust_literal(text)),
-            },
+            DialogAnswer::AcceptWith(text) | DialogAnswer::Password(text) => {
+                match self.passwords.variable_for(text) {
+                    Some(variable) => format!("accept_with(std::env::var({variable:?}).unwrap())"),
+                    None => format!("accept_with({})", rust_literal(text)),
+                }
+            }
         }
     }
 

@@ -43,7 +43,7 @@ pub(super) struct Recording {
     pub steps: Vec<RecordedStep>,
     /// The pages that the test has a variable for.
     variables: Vec<(BrowserPage, String)>,
-    /// The passwords of steps that were undone, which the page may still show.
+    /// The passwords of steps that were undone or erased, which the page may still show.
     earlier_passwords: Vec<String>,
     /// The test's own secrets, if the recording is made within a paused test.
     secrets_of_test: Arc<Redactor>,
@@ -53,6 +53,14 @@ pub(super) struct Recording {
 /// Whether a text has a number that will probably be different in the next run, such as a time.
 pub(super) fn has_changing_number(text: &str) -> bool {
     text.split(' ').any(|word| word.bytes().filter(u8::is_ascii_digit).count() >= 4)
+}
+
+fn asks_for_password(question: &str) -> bool {
+    let question = question.to_lowercase();
+    question.split(|letter: char| !letter.is_alphabetic()).any(|word| {
+        ["passw", "passphrase", "passcode"].iter().any(|start| word.starts_with(start))
+            || ["pin", "secret", "token", "key"].contains(&word)
+    })
 }
 
 impl Recording {
@@ -77,7 +85,7 @@ impl Recording {
         self.variables.iter().find(|(known, _)| known.id() == page.id()).map(|(_, it)| it.as_str())
     }
 
-    /// Returns what has been typed into the password fields of the recorded steps.
+    /// Returns what has been typed as a password in the recorded steps.
     fn typed_passwords(&self) -> Passwords {
         let mut passwords = Passwords::default();
         for step in &self.steps {
@@ -85,6 +93,11 @@ impl Recording {
                 && let Some(label) = &typed.secret_name
             {
                 passwords.add(&typed.text, label);
+            }
+            for effect in &step.statement.effects {
+                if let Effect::Dialog { answer: DialogAnswer::Password(text), .. } = effect {
+                    passwords.add(text, "password");
+                }
             }
         }
         passwords
@@ -175,6 +188,13 @@ impl Recording {
         while let Some(replaced) = self.steps.pop_if(|last| action.replaces.contains(&last.id)) {
             (origin.at, page_before) = (replaced.origin.at, replaced.page_before);
             effects.splice(..0, replaced.statement.effects);
+            // A password that is still being typed is covered by its longer version.
+            if let StatementCall::Fill(old) = replaced.statement.call
+                && old.secret_name.is_some()
+                && !action.typed.as_ref().is_some_and(|new| new.text.starts_with(&old.text))
+            {
+                self.earlier_passwords.push(old.text);
+            }
         }
         let destination = action.destination.and_then(|locators| self.code_for(start, &locators));
         let call = match (action.typed, destination) {
@@ -269,6 +289,9 @@ impl Recording {
         let Some((is_accepted, text)) = dialog.outcome.get() else { return };
         let answer = match (dialog.kind.as_str(), is_accepted) {
             ("beforeunload", true) => return,
+            ("prompt", true) if asks_for_password(&dialog.message) => {
+                DialogAnswer::Password(text.clone())
+            }
             ("prompt", true) => DialogAnswer::AcceptWith(text.clone()),
             (_, true) => DialogAnswer::Accept,
             (_, false) => DialogAnswer::Dismiss,

@@ -91,7 +91,8 @@ impl SourceFile {
     /// number if the file has that word already.
     pub fn for_new_test(path: PathBuf, name: &str) -> Result<Self> {
         let text = read(&path)?;
-        let place = Place::NewTest { name: unused_name(name, &text) };
+        // A function called `expect` would hide the one that assertions use.
+        let place = Place::NewTest { name: unused_name(name, &format!("{text} expect")) };
         Ok(Self { path, place, recorded: text.len()..text.len(), text })
     }
 

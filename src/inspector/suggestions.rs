@@ -72,8 +72,7 @@ pub(super) async fn update_account(
     let outline = outlines.map(|(before, now)| OutlineChange::between(before, now));
     step.account = StepAccount { outline, ..StepAccount::default() };
     let has_navigated = before.documents != now.documents;
-    let context = &scope.context.driver;
-    add_requests_since(at, has_navigated, context, &mask, &mut step.account);
+    add_requests_since(at, &scope.context.driver, &mask, &mut step.account);
     let change = step.account.outline.clone();
 
     let assertion = |subject: String, call: String| Statement {

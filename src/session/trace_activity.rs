@@ -36,21 +36,22 @@ fn add_to_account(account: &mut StepAccount, entry: &NetworkEntry, mask: &dyn Fn
     }
 }
 
-/// Adds to `account` the requests that a person's action at `began` has caused.
+/// Adds to `account` the requests that a person's action at `began` has caused. The page's scripts
+/// know the cause only of a test's input, so a `GET` that the page had sent before is taken for
+/// polling.
 pub(crate) fn add_requests_since(
     began: Instant,
-    has_navigated: bool,
     context: &BrowserContext,
     mask: &dyn Fn(&str) -> String,
     account: &mut StepAccount,
 ) {
     let history = context.history();
-    let caused = history.caused_requests.kept(None).map(|caused| &**caused);
-    let caused = caused.filter(|(at, _)| *at >= began);
-    let caused: HashSet<_> = caused.map(|(_, request)| request.as_str()).collect();
-    for request in history.requests.kept(None).filter(|request| request.began >= began) {
+    let mut earlier_urls = HashSet::new();
+    for request in history.requests.kept(None) {
         let sent = &request.sent;
-        if has_navigated || caused.contains(&*format!("{} {}", sent.method, sent.url)) {
+        if request.began < began {
+            earlier_urls.insert(&sent.url);
+        } else if sent.method != "GET" || !earlier_urls.contains(&sent.url) {
             add_to_account(account, &network_entry(request, None, 0), mask);
         }
     }

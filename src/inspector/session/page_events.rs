@@ -98,7 +98,7 @@ impl InspectorSession {
             }
             InspectorMessage::Entered => drop(self.calls_into(&origin).await),
             InspectorMessage::Leaving => {
-                drop(self.navigating_pages.insert(origin.page.id().into()))
+                self.navigating_pages.insert(origin.page.id().to_owned());
             }
             InspectorMessage::Arrived { arrival, url } => {
                 // A `goto` in place of the app's own navigation would hide that the app is broken.

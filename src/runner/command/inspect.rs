@@ -16,7 +16,7 @@ pub struct InspectedApp<'a> {
     /// The page to open: a whole URL, or a path from the base URL.
     pub url: &'a str,
     /// Called when both windows are ready.
-    pub on_ready: fn(),
+    pub on_ready: &'a dyn Fn(),
 }
 
 /// A test that has been recorded.

@@ -107,3 +107,19 @@ async fn a_frame_that_is_too_deep_to_search_is_painted_over(page: Page) -> Resul
     assert!(screenshots[0] == screenshots[1], "the screenshots show the secrets");
     Ok(())
 }
+
+#[resilient_test]
+async fn a_secret_in_a_closed_select_or_in_generated_content_is_painted_over(page: Page) -> Result {
+    let mut screenshots = Vec::new();
+    for secret in [Secret::new("hunter2"), Secret::new("swordfish")] {
+        let text = secret.expose();
+        let html = format!(
+            "<select style='width: 200px'><option>{text}</select><p></p>
+            <style>p::after {{ content: '{text}' }}</style>"
+        );
+        page.set_content(html).await?;
+        screenshots.push(page.state().screenshot(true).await?.screenshot.unwrap());
+    }
+    assert!(screenshots[0] == screenshots[1], "the screenshots show the secrets");
+    Ok(())
+}

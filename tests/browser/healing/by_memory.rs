@@ -288,6 +288,21 @@ fn an_element_that_is_there_but_unusable_is_not_swapped() {
 }
 
 #[test]
+fn a_locator_with_a_role_does_not_heal_to_its_element_under_aria_hidden() {
+    for selector in ["role=heading[name='Projects']", "role=main >> h1"] {
+        let html = "<div><main><h1>Projects</h1><button id=a>New</button></main></div>";
+        let check = async |page: Page, html: &str| {
+            show(&page, html).await?;
+            expect(page.locator(selector)).to_be_visible().await
+        };
+        let runs = after_passing_run(html, "#a");
+        runs.assert_passes(async |page| check(page, html).await);
+        let hidden = html.replace("<div>", "<div aria-hidden=true>");
+        runs.assert_fails("hidden by aria-hidden", async |page| check(page, &hidden).await);
+    }
+}
+
+#[test]
 fn a_heal_that_worked_is_checked_again() {
     let runs = after_passing_run(FORM, "#a");
     runs.assert_passes(async |page| click_marked(page, RENAMED, "#a").await);

@@ -169,6 +169,13 @@ fn each_kind_of_action_is_recorded_as_code_that_repeats_it() {
     status("Opened");
     person.clicks(app, "tr:nth-child(2) button");
     status("Editing Milk");
+    person.clicks(app, "#tags").types("red,");
+    status("Tagged red");
+    person.clicks(app, "#edit").takes_offer(r#""Project").exact()).to_be_visible()"#);
+    // The page behind the dialog comes back into the outline, but was on the screen all along.
+    person.clicks(app, "[role=dialog] button").sees(PANEL, "to_be_hidden");
+    person.sees_that(PANEL, "!offers.textContent.includes('to_be_visible')");
+    person.takes_offer(r#""Project").exact()).to_be_hidden()"#);
     person.clicks(app, "star-rating >> button");
     status("Rated");
     person.clicks(app, "iframe >> button");

@@ -322,7 +322,8 @@ const ACCOUNT: &str = "<meta name=csrf-token content=meta-token-91827><p>visible
     <input name=user_password value=shown-pass-91827><div data-auth=attribute-token-91827></div>
     <div hx-headers='{\"X-CSRF\": \"hJ83kd0Qm2xP7vLz91827\"}'></div><a href='/reset?token=link-token-91827'>Reset</a>
     <p><b>late-</b><b>secret-</b>91827</p><p title=late-secret-91827></p><style>p::after { content: 'late-secret-91827' }</style>
-    <iframe srcdoc='<p>late-secret-91827'></iframe><textarea></textarea>";
+    <iframe srcdoc='<p>late-secret-91827'></iframe><textarea></textarea>
+    <input id=pin type=password><script>pin.value = ['pin', 91827].join('-'); pin.type = 'text'</script>";
 
 #[resilient_test]
 async fn secrets_are_masked_in_every_page_and_encryption_covers_pages_and_videos(

@@ -4,7 +4,7 @@
 
 import { normalise, textOf } from '../dom/text.js';
 import { forgetShadowRoots } from '../dom/tree.js';
-import { endHover, hoversBefore } from './hovers.js';
+import { endHover, hoversBefore, rememberShownElements } from './hovers.js';
 import { offeredLocatorsOf, tellInspector } from './mode.js';
 
 /**
@@ -24,11 +24,16 @@ import { offeredLocatorsOf, tellInspector } from './mode.js';
 /** @type {ReportedAction | undefined} */
 let latestAction;
 let textBeforeLatestAction = '';
+/** @type {(element: Element) => boolean} */
+let wasShown = () => false;
 
 export const lastAction = () => latestAction;
 
 /** Returns the page's text as it was when the last action began. */
 export const textBeforeLastAction = () => textBeforeLatestAction;
+
+/** @param {Element} element */
+export const wasShownBeforeLastAction = element => wasShown(element);
 
 /** Call this when Rust has added or removed a step, so that no later action continues the last one. */
 export function forgetLastAction() {
@@ -63,7 +68,10 @@ export function actionTargetOf(element, mayUseText) {
 export function reportAction(kind, target, details, replaced = []) {
   const id = String(Math.random());
   const replaces = replaced.flatMap(action => action?.id ?? []);
-  if (!replaces.length) textBeforeLatestAction = normalise(textOf(document.documentElement));
+  if (!replaces.length) {
+    textBeforeLatestAction = normalise(textOf(document.documentElement));
+    wasShown = rememberShownElements();
+  }
   latestAction = {
     id,
     kind,

@@ -10,7 +10,7 @@ import { hasVisibleBox } from '../dom/visibility.js';
 import { rustLiteral } from '../pointing/rust-literal.js';
 import { COSTS, isChangingText, isUsableText, roleCall } from '../pointing/simple-locators.js';
 import { matchesOfCode, rankLocators } from '../pointing/suggest.js';
-import { textBeforeLastAction } from './actions.js';
+import { textBeforeLastAction, wasShownBeforeLastAction } from './actions.js';
 import { isOrWasPasswordField } from './keyboard.js';
 import { offeredLocatorsOf } from './mode.js';
 
@@ -60,10 +60,16 @@ const canBeAsserted = text =>
   isUsableText(text) && !isChangingText(text) && /[\p{L}\p{N}]/u.test(text);
 
 /**
- * @type {(code: string, matches: Element[]) => OfferedAssertion | undefined}
+ * Asserts that the matches of a locator, which has `text`, are shown.
+ * @type {(code: string, text: string) => OfferedAssertion | undefined}
  */
-const presenceOf = (code, matches) => {
+const presenceOf = (code, text) => {
+  const matches = matchesOfCode(code);
   if (!matches.length || !matches.every(hasVisibleBox)) return undefined;
+  // The outline also gains what was on the screen all along, as when a dialog stops covering it.
+  const isNewText =
+    !textBeforeLastAction().includes(text) && matches.every(it => normalise(textOf(it)) === text);
+  if (!isNewText && matches.every(wasShownBeforeLastAction)) return undefined;
   return {
     locators: [code],
     call: matches.length > 1 ? `to_have_count(${matches.length})` : 'to_be_visible()',
@@ -76,10 +82,10 @@ const presenceOf = (code, matches) => {
  * @param {string} text
  */
 function presenceOfHolder(text) {
-  const [holder] = matchesOfCode(`get_by_text(${rustLiteral(text)})`);
-  const whole = holder ? normalise(textOf(holder)) : '';
+  const holders = matchesOfCode(`get_by_text(${rustLiteral(text)})`);
+  const whole = holders.map(it => normalise(textOf(it))).find(it => it.includes(text)) ?? '';
   const code = `get_by_text(${rustLiteral(whole)}).exact()`;
-  return canBeAsserted(whole) ? presenceOf(code, matchesOfCode(code)) : undefined;
+  return canBeAsserted(whole) ? presenceOf(code, whole) : undefined;
 }
 
 /** @type {(entry: ChangedEntry, removed: ChangedEntry[]) => OfferedAssertion | undefined} */
@@ -96,13 +102,13 @@ const assertionForAdded = (entry, removed) => {
     if (!matches.length && isNewText) return presenceOfHolder(text);
     return steady && steady.cost <= COSTS.id && isNewText
       ? { locators: [steady.code], call: `to_have_text(${rustLiteral(text)})` }
-      : presenceOf(code, matches);
+      : presenceOf(code, text);
   }
   if (!canBeAsserted(name) || !/^[a-z]+$/.test(role)) return undefined;
   const code = byRoleAndName(entry);
   const matches = matchesOfCode(code);
   const before = removed.find(other => other.role === role && other.name === name);
-  if (!before) return presenceOf(code, matches);
+  if (!before) return presenceOf(code, name);
   const isDisabledNow = states.includes('disabled');
   if (matches.length !== 1 || before.states.includes('disabled') === isDisabledNow)
     return undefined;
@@ -136,7 +142,7 @@ export function suggestAssertions({ added, removed, mayAssertAbsence }) {
   const forAdded = ranked(added).flatMap(entry => assertionForAdded(entry, removed) ?? []);
   // A text that was only reworded, such as a count, is covered by the assertion of its new wording.
   const gone = removed.filter(
-    entry => !added.some(({ role }) => role === entry.role && role !== 'listitem'),
+    entry => !added.some(({ role }) => role === entry.role && !/^(listitem|dialog)$/.test(role)),
   );
   const forRemoved = mayAssertAbsence
     ? ranked(gone).flatMap(entry => assertionForRemoved(entry) ?? [])

@@ -18,6 +18,8 @@ const DEEPEST_MENU = 4;
 
 /** @type {Set<Element>} */
 let shownElements = new Set();
+/** @type {Set<Element>} */
+let unwatchedElements = new Set();
 /**
  * For each element that a hover has revealed, the element that was hovered over.
  * @type {WeakMap<Element, Element>}
@@ -64,7 +66,10 @@ const hasHadAnswer = () =>
  */
 export function lookForRevealed(hovered) {
   let watched = descendantsOf(document);
-  if (watched.length > MOST_WATCHED_ELEMENTS) watched = queryAllRoots('a, button, input, [role]');
+  const isLarge = watched.length > MOST_WATCHED_ELEMENTS;
+  unwatchedElements = new Set(isLarge ? watched : []);
+  if (isLarge) watched = queryAllRoots('a, button, input, [role]');
+  for (const element of isLarge ? watched : []) unwatchedElements.delete(element);
   const shown = new Set(watched.filter(takesUpRoom));
   const appeared = [...shown].filter(element => !shownElements.has(element));
   const isCause =
@@ -83,6 +88,16 @@ export function lookForRevealed(hovered) {
 /** Call this at each action. What appears after it is not the hover's doing. */
 export function endHover() {
   lastHover = undefined;
+}
+
+/**
+ * Returns a function that says whether an element is shown now. For an element of a large page that is
+ * not being watched, it says yes.
+ * @returns {(element: Element) => boolean}
+ */
+export function rememberShownElements() {
+  const [shown, unwatched] = [shownElements, unwatchedElements];
+  return element => shown.has(element) || unwatched.has(element);
 }
 
 /**

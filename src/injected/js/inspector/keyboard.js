@@ -18,7 +18,8 @@ const BROWSER_SHORTCUT = /^(F5|F12|Alt\+Arrow(Left|Right)|ControlOrMeta\+[lnrtw]
 const EDITING_KEY = /^(ArrowLeft|ArrowRight|Backspace|Delete|End|Home|Insert)$/;
 
 /**
- * The fields that have been seen as password fields. A "show password" button changes their type.
+ * The fields that have been seen as password fields. A "show password" button changes their type,
+ * and `isPasswordField` does not notice that within a shadow root.
  * @type {WeakSet<Element>}
  */
 const passwordFields = new WeakSet();
@@ -28,11 +29,6 @@ export function isOrWasPasswordField(element) {
   if (isPasswordField(element)) passwordFields.add(element);
   return passwordFields.has(element);
 }
-
-new MutationObserver(changes => {
-  for (const { target, oldValue } of changes)
-    if (oldValue?.toLowerCase() === 'password') passwordFields.add(/** @type {Element} */ (target));
-}).observe(document, { subtree: true, attributeFilter: ['type'], attributeOldValue: true });
 
 /** @param {Element} element */
 export const isTextField = element =>
@@ -81,8 +77,16 @@ const onlyChangesValue = (event, field) => {
 
 /** @type {(event: KeyboardEvent, focused: Element) => void} */
 const recordKey = (event, focused) => {
+  if (MODIFIER_KEY.test(event.key) || event.isComposing) return;
+  if (!onlyChangesValue(event, focused)) return reportKey(event, focused);
+  // The page may take the key for itself, as a field for tags does with a comma.
+  if (!isOrWasPasswordField(focused))
+    setTimeout(() => event.defaultPrevented && reportKey(event, focused));
+};
+
+/** @type {(event: KeyboardEvent, focused: Element) => void} */
+const reportKey = (event, focused) => {
   const { key } = event;
-  if (MODIFIER_KEY.test(key) || event.isComposing || onlyChangesValue(event, focused)) return;
   // A character already shows whether Shift was down.
   const modifiers = modifiersOf(event).filter(
     (name, _, all) => name !== 'Shift' || key.length > 1 || all.length > 1,

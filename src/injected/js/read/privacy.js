@@ -98,6 +98,15 @@ const drawnText = (element, known) => {
 };
 
 /**
+ * Returns the texts that the element's styles draw before and after it.
+ * @param {Element} element
+ */
+const generatedTextsOf = element =>
+  ['::before', '::after']
+    .map(part => getComputedStyle(element, part).content)
+    .filter(content => content.includes('"'));
+
+/**
  * Returns `parts`, which has each element's texts, its boxes and whether it must be hidden from a
  * model (always false unless `isForModel`), and `frames`, which has the position of each drawn
  * frame.
@@ -124,10 +133,16 @@ export function listTextsAndFrames(isForModel) {
     const isDrawnAsDots = !isForModel && matchesSelector(element, 'input[type=password i]');
     const isShown = isContentElement(element) && !isDrawnAsDots;
     return {
-      texts: [isShown ? text : '', ...attributeTexts].filter(text => text.trim()),
+      texts: [isShown ? text : '', ...attributeTexts, ...generatedTextsOf(element)].filter(text =>
+        text.trim(),
+      ),
       isPrivate: isForModel && isPrivate(element),
       places: placesOf(element, !isForModel),
-      children: children.flatMap(child => (child instanceof Element && indexOf.get(child)) || []),
+      // The options of a closed `<select>` have no boxes, so the field is painted over as a whole.
+      children:
+        element instanceof HTMLSelectElement
+          ? []
+          : children.flatMap(child => (child instanceof Element && indexOf.get(child)) || []),
     };
   });
   listedFrames = all.filter(

@@ -17,10 +17,22 @@ const PASSWORD_FIELDS = [
   ':is([name*=passw i], [id*=passw i]):is([type=text i], :not([type]))',
 ].join();
 
+/**
+ * The fields that have had the type `password`, until a "show password" button changed it.
+ * @type {WeakSet<Node>}
+ */
+const revealedFields = new WeakSet();
+
+new MutationObserver(changes => {
+  for (const { target, oldValue } of changes)
+    if (oldValue?.toLowerCase() === 'password') revealedFields.add(target);
+}).observe(document, { subtree: true, attributeFilter: ['type'], attributeOldValue: true });
+
 /** @param {Element} element */
 export const isPasswordField = element =>
   element instanceof HTMLInputElement &&
   (matchesSelector(element, PASSWORD_FIELDS) ||
+    revealedFields.has(element) ||
     /disc|circle|square/.test(getComputedStyle(element).getPropertyValue('-webkit-text-security')));
 
 /**
