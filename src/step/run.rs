@@ -178,7 +178,7 @@ impl StepDriver for BrowserStep<'_> {
             let outcome = self.attempt_unless_request_is_too_large().await;
             if let Err(blocker) = &outcome {
                 self.note_blocker(blocker);
-                self.details.snapshot_before_wait(&mut self.run).await;
+                self.details.snapshot_before_wait(&self.run).await;
             }
             outcome
         })

@@ -289,11 +289,15 @@ fn an_element_that_is_there_but_unusable_is_not_swapped() {
 
 #[test]
 fn a_locator_with_a_role_does_not_heal_to_its_element_under_aria_hidden() {
-    for selector in ["role=heading[name='Projects']", "role=main >> h1"] {
+    let locators: [fn(&Page) -> Locator; 2] = [
+        |page| page.get_by_role(Role::Heading).name("Projects"),
+        |page| page.get_by_role(Role::Main).locator("h1"),
+    ];
+    for locator in locators {
         let html = "<div><main><h1>Projects</h1><button id=a>New</button></main></div>";
         let check = async |page: Page, html: &str| {
             show(&page, html).await?;
-            expect(page.locator(selector)).to_be_visible().await
+            expect(locator(&page)).to_be_visible().await
         };
         let runs = after_passing_run(html, "#a");
         runs.assert_passes(async |page| check(page, html).await);

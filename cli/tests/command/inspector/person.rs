@@ -1,8 +1,9 @@
 //! Stands in for a person at the inspector. It moves the real mouse and presses real keys with
 //! xdotool. It reads the windows through the browser's debugging port, but sends no input that way.
 
+use std::cell::RefCell;
 use std::io::Read;
-use std::net::TcpListener;
+use std::net::{TcpListener, TcpStream};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -40,7 +41,7 @@ const LOCATE: &str = "async selector => {
 }";
 
 pub struct Person {
-    command: Child,
+    command: RefCell<Child>,
     display: Display,
     port: u16,
     /// The file that holds all that the command has printed.
@@ -59,11 +60,15 @@ impl Person {
             .env("MENDWRIGHT_VIEWPORT", "860x640")
             .env("MENDWRIGHT_BROWSER_ARGS", format!("--remote-debugging-port={port}"));
         let command = command.stdin(Stdio::piped()).stdout(file.try_clone().unwrap()).stderr(file);
-        let person = Self { command: command.spawn().unwrap(), display, port, output };
+        let person = Self { command: command.spawn().unwrap().into(), display, port, output };
         // The command may have to wait for Cargo.
+        person.waits(900, "the browser", || TcpStream::connect(("127.0.0.1", port)).ok());
+        person.waits(60, "the inspector", || person.evaluate(PANEL, "document.body.dataset.light"));
         person
-            .waits(900, "the inspector", || person.evaluate(PANEL, "document.body.dataset.light"));
-        person
+    }
+
+    fn has_ended(&self) -> bool {
+        self.command.borrow_mut().try_wait().unwrap().is_some()
     }
 
     pub fn printed(&self) -> String {
@@ -72,7 +77,7 @@ impl Person {
 
     /// Returns the value of a script in the window with this title, unless that value is falsy.
     fn evaluate(&self, title: &str, script: &str) -> Option<Value> {
-        let mut list = std::net::TcpStream::connect(("127.0.0.1", self.port)).ok()?;
+        let mut list = TcpStream::connect(("127.0.0.1", self.port)).ok()?;
         let request = format!("GET /json HTTP/1.1\r\nhost: 127.0.0.1:{}\r\n\r\n", self.port);
         std::io::Write::write_all(&mut list, request.as_bytes()).ok()?;
         let body = std::io::BufReader::new(list).bytes().map_while(Result::ok);
@@ -100,9 +105,7 @@ impl Person {
             if let Some(found) = find() {
                 return found;
             }
-            if Instant::now() > deadline
-                || ["error", "panicked at"].iter().any(|it| self.printed().contains(it))
-            {
+            if Instant::now() > deadline || self.has_ended() {
                 self.photograph("failure");
                 let panel = self.evaluate(PANEL, "document.body.innerText").unwrap_or_default();
                 let panel = panel.as_str().unwrap_or_default();
@@ -218,23 +221,24 @@ impl Person {
 
     pub fn presses_ctrl_c_in_the_terminal(&self) {
         // SAFETY: `kill` touches no memory.
-        unsafe { libc::kill(self.command.id() as i32, libc::SIGINT) };
+        unsafe { libc::kill(self.command.borrow().id() as i32, libc::SIGINT) };
     }
 
     /// Waits for the command to end. Returns whether it has succeeded, and what it has printed.
     #[track_caller]
-    pub fn is_done(mut self) -> (bool, String) {
+    pub fn waits_for_the_end(mut self) -> (bool, String) {
         let deadline = Instant::now() + Duration::from_secs(60);
-        while self.command.try_wait().unwrap().is_none() {
+        while !self.has_ended() {
             assert!(Instant::now() < deadline, "the command does not end:\n{}", self.printed());
             std::thread::sleep(Duration::from_millis(30));
         }
-        (self.command.wait().unwrap().success(), self.printed())
+        (self.command.get_mut().wait().unwrap().success(), self.printed())
     }
 }
 
 impl Drop for Person {
     fn drop(&mut self) {
-        let _ = self.command.kill().and_then(|()| self.command.wait());
+        let command = self.command.get_mut();
+        let _ = command.kill().and_then(|()| command.wait());
     }
 }

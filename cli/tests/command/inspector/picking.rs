@@ -23,7 +23,7 @@ fn pointing_gives_a_locator_and_typing_one_shows_its_matches() {
     person.sees(PANEL, "2 elements").photograph("matches");
     person.presses("ctrl+a").types("get_by_role(Role::Buton)").sees(PANEL, "no role");
     person.clicks(PANEL, "#finish");
-    let (has_succeeded, printed) = person.is_done();
+    let (has_succeeded, printed) = person.waits_for_the_end();
     assert!(has_succeeded, "{printed}");
     insta::assert_snapshot!(printed);
 }
@@ -63,7 +63,7 @@ async fn pauses(tab: Page) -> Result {{
     person.sees(PANEL, "The test has failed").clicks(PANEL, "#pick").sees(PANEL, "Point at");
     person.clicks(APP, "[role=status]").sees(PANEL, "1 element").photograph("failed");
     person.clicks(PANEL, "#finish");
-    let (has_succeeded, printed) = person.is_done();
+    let (has_succeeded, printed) = person.waits_for_the_end();
     assert!(!has_succeeded);
     assert_contains_all(&printed, &["1 failed"]);
     let recorded = r#"    tab.get_by_label("Gift wrap").exact().check().await?;

@@ -79,7 +79,7 @@ fn a_flow_on_the_notes_app_passes_unedited_and_fails_when_notes_are_not_stored()
         .photograph("dark");
     person.clicks("Notes", "li:first-child button").answers_dialog("Return");
     person.takes_offer("to_be_hidden()").clicks(PANEL, "#finish");
-    let (has_succeeded, printed) = person.is_done();
+    let (has_succeeded, printed) = person.waits_for_the_end();
     assert!(has_succeeded, "{printed}");
     assert_contains_all(&printed, &["Recorded adds_a_note in", "E2E_PASSWORD=… cargo test"]);
     assert_is_written_nowhere(&project, "analytical");
@@ -119,7 +119,7 @@ fn record_and_break_the_task_list(framework: &str) {
     person.clicks("Tasks", "li:nth-child(2) button").clicks("Tasks", "[role=dialog] button");
     person.takes_offer(r#"to_have_text("3 left")"#);
     person.presses_ctrl_c_in_the_terminal();
-    person.is_done();
+    person.waits_for_the_end();
     // Both apps have the same markup.
     insta::allow_duplicates!(insta::assert_snapshot!(
         "task_list",
@@ -189,7 +189,7 @@ fn each_kind_of_action_is_recorded_as_code_that_repeats_it() {
     person.clicks("Terms", "h1").presses("alt+Left").sees_step("go_back");
     person.points_at(app, "[role=status]").presses("F5").sees_step("reload");
     person.clicks(PANEL, "#finish");
-    assert!(person.is_done().0);
+    assert!(person.waits_for_the_end().0);
     assert_is_written_nowhere(&project, "correct-horse");
     insta::assert_snapshot!(project.read("tests/recorded.rs"));
     run_recorded(&project, &[("E2E_PASSPHRASE", "correct-horse")], true);

@@ -25,7 +25,7 @@ import { offeredLocatorsOf, tellInspector } from './mode.js';
 let latestAction;
 let textBeforeLatestAction = '';
 /** @type {(element: Element) => boolean} */
-let wasShown = () => false;
+let shownBeforeLatestAction = () => false;
 
 export const lastAction = () => latestAction;
 
@@ -33,7 +33,7 @@ export const lastAction = () => latestAction;
 export const textBeforeLastAction = () => textBeforeLatestAction;
 
 /** @param {Element} element */
-export const wasShownBeforeLastAction = element => wasShown(element);
+export const wasShownBeforeLastAction = element => shownBeforeLatestAction(element);
 
 /** Call this when Rust has added or removed a step, so that no later action continues the last one. */
 export function forgetLastAction() {
@@ -63,14 +63,15 @@ export function actionTargetOf(element, mayUseText) {
  * @param {string} kind
  * @param {ActionTarget | undefined} target Left out for the keyboard as a whole.
  * @param {Record<string, unknown>} details The `call` as Rust code, and any other fields of the message.
+ *   With `hasPageReacted`, the page is compared with its state before the previous action.
  * @param {(ReportedAction | undefined)[]} [replaced]
  */
 export function reportAction(kind, target, details, replaced = []) {
   const id = String(Math.random());
   const replaces = replaced.flatMap(action => action?.id ?? []);
-  if (!replaces.length) {
+  if (!replaces.length && !details.hasPageReacted) {
     textBeforeLatestAction = normalise(textOf(document.documentElement));
-    wasShown = rememberShownElements();
+    shownBeforeLatestAction = rememberShownElements();
   }
   latestAction = {
     id,

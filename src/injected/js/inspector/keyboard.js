@@ -104,7 +104,7 @@ const reportKey = (event, focused) => {
   const target = isOnPage
     ? undefined
     : (known ?? { ...actionTargetOf(focused, !isTextField(focused)), hovers: [] });
-  reportAction(`press ${key}`, target, { call });
+  reportAction(`press ${key}`, target, { call, hasPageReacted: event.eventPhase === Event.NONE });
 };
 
 /** @param {HTMLSelectElement} select */
