@@ -171,11 +171,6 @@ fn each_kind_of_action_is_recorded_as_code_that_repeats_it() {
     status("Editing Milk");
     person.clicks(app, "#tags").types("red,");
     status("Tagged red");
-    person.clicks(app, "#edit").takes_offer(r#""Project").exact()).to_be_visible()"#);
-    // The page behind the dialog comes back into the outline, but was on the screen all along.
-    person.clicks(app, "[role=dialog] button").sees(PANEL, "to_be_hidden");
-    person.sees_that(PANEL, "!offers.textContent.includes('to_be_visible')");
-    person.takes_offer(r#""Project").exact()).to_be_hidden()"#);
     person.clicks(app, "star-rating >> button");
     status("Rated");
     person.clicks(app, "iframe >> button");
@@ -186,6 +181,11 @@ fn each_kind_of_action_is_recorded_as_code_that_repeats_it() {
     person.clicks(app, "[download]").sees_step("suggested_filename");
     // The app's own navigation is no step, even if it comes late. Those of the person are.
     person.clicks(app, "#later").takes_offer("to_have_url");
+    person.clicks("Terms", "#details").takes_offer(r#"print").exact()).to_be_visible()"#);
+    // The page behind the dialog comes back into the outline, but was on the screen all along.
+    person.clicks("Terms", "[role=dialog] button").sees(PANEL, "to_be_hidden");
+    person.sees_that(PANEL, "!offers.textContent.includes('to_be_visible')");
+    person.takes_offer(r#"print").exact()).to_be_hidden()"#);
     person.clicks("Terms", "h1").presses("alt+Left").sees_step("go_back");
     person.points_at(app, "[role=status]").presses("F5").sees_step("reload");
     person.clicks(PANEL, "#finish");
