@@ -211,14 +211,13 @@ impl SourceFile {
             }
             Place::NewTest { name } => {
                 let before = &self.text[..self.recorded.start];
-                let has_own_result = before.lines().any(|line| {
+                let lines_before = || before.trim_start_matches('\u{feff}').lines();
+                let has_own_result = lines_before().any(|line| {
                     line.contains("type Result")
                         || (line.starts_with("use ") && line.contains("Result"))
                 });
                 let result = if has_own_result { "mendwright::Result" } else { "Result" };
-                let has_import = before
-                    .lines()
-                    .any(|line| line.trim_start_matches('\u{feff}').starts_with(IMPORT));
+                let has_import = lines_before().any(|line| line.starts_with(IMPORT));
                 let import = if has_import { String::new() } else { format!("{IMPORT}\n\n") };
                 let test = format!(
                     "{import}#[resilient_test]\nasync fn {name}(page: Page) -> {result} {{\n{}{INDENT}Ok(())\n}}\n",

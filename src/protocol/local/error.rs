@@ -28,8 +28,8 @@ pub(crate) enum BrowserError {
     NoWindow(PathBuf),
     #[error(
         "headful mode needs a display, and there is none: neither DISPLAY nor WAYLAND_DISPLAY \
-         is set\n  Run on a desktop, or under `xvfb-run`, or without --headful and \
-         MENDWRIGHT_HEADFUL."
+         is set\n  Run on a desktop, or under `xvfb-run`. Tests need no display without \
+         --headful and MENDWRIGHT_HEADFUL."
     )]
     NoDisplay,
     #[error("could not make a folder for the browser's profile: {0}\n  Check TMPDIR.")]

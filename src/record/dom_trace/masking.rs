@@ -2,6 +2,8 @@
 //! a secret that is spread over several nodes, and credentials in attributes. A DOM snapshot is a
 //! copy of a page at one moment. The page script has left out passwords and hidden fields already.
 
+use std::ops::Range;
+
 use serde_json::Value;
 
 use crate::dom::without_tokens;
@@ -34,6 +36,13 @@ fn shown_text(node: &mut Value) -> Option<&mut String> {
     }
 }
 
+/// Returns the first of `indexes` for which `holds` is true, or their end if there is none. `holds`
+/// must then be true for all later indexes too.
+fn first_index_where(indexes: Range<usize>, holds: impl Fn(usize) -> bool) -> usize {
+    let start = indexes.start;
+    start + Vec::from_iter(indexes).partition_point(|index| !holds(*index))
+}
+
 /// Masks each secret that only several neighbouring nodes spell together, as when a page shows each
 /// digit of a code in a box of its own. The first of those nodes gets the mask, and the others are
 /// emptied.
@@ -49,10 +58,9 @@ pub(super) fn mask_spread_secrets<'a>(
     // The texts before `start` have no secret left.
     let mut start = 0;
     while has_secret(&texts[start..]) {
-        let ends = Vec::from_iter(start..=texts.len());
-        let end = start + ends.partition_point(|end| !has_secret(&texts[start..*end]));
-        let starts = Vec::from_iter(start..end);
-        let first = start + starts.partition_point(|first| has_secret(&texts[*first..end])) - 1;
+        // Find the shortest run of texts that holds the first secret.
+        let end = first_index_where(start..texts.len(), |end| has_secret(&texts[start..end]));
+        let first = first_index_where(start..end, |first| !has_secret(&texts[first..end])) - 1;
         let joined = String::from_iter(texts[first..end].iter().map(|text| text.trim()));
         for text in &mut texts[first + 1..end] {
             text.clear();

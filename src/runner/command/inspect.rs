@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::api::Context;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::inspector::{InspectorSession, Purpose, SourceFile};
 use crate::runner::setup::TestSetup;
 
@@ -25,6 +25,13 @@ pub struct RecordedTest {
     pub name: String,
     /// The environment variables from which it reads passwords.
     pub variables: Vec<String>,
+}
+
+/// A failed step's message names its place in the source, which here is none of the user's.
+fn without_own_place(error: Error) -> Error {
+    let message = error.to_string();
+    let lines = Vec::from_iter(message.lines().filter(|line| !line.contains(file!())));
+    Error::new(error.kind(), lines.join("\n"))
 }
 
 impl InspectedApp<'_> {
@@ -64,7 +71,7 @@ impl InspectedApp<'_> {
             let test = &active.state;
             let page =
                 Context::open(test, Arc::clone(&test.settings), None).await?.open_page().await?;
-            page.goto(self.url).await?;
+            page.goto(self.url).await.map_err(without_own_place)?;
             let mut window = InspectorSession::open_window(&page.scope).await?;
             let mut session = InspectorSession::new(
                 Arc::clone(&page.scope),

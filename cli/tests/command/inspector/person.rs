@@ -4,6 +4,7 @@
 use std::cell::RefCell;
 use std::io::Read;
 use std::net::{TcpListener, TcpStream};
+use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -59,6 +60,14 @@ impl Person {
             .env("MENDWRIGHT_BROWSER", "")
             .env("MENDWRIGHT_VIEWPORT", "860x640")
             .env("MENDWRIGHT_BROWSER_ARGS", format!("--remote-debugging-port={port}"));
+        // A suite that runs in the background would pass on that Ctrl-C is to be ignored.
+        let heed_ctrl_c = || {
+            // SAFETY: `signal` touches no memory.
+            unsafe { libc::signal(libc::SIGINT, libc::SIG_DFL) };
+            Ok(())
+        };
+        // SAFETY: `signal` may be called between `fork` and `exec`.
+        unsafe { command.pre_exec(heed_ctrl_c) };
         let command = command.stdin(Stdio::piped()).stdout(file.try_clone().unwrap()).stderr(file);
         let person = Self { command: command.spawn().unwrap().into(), display, port, output };
         // The command may have to wait for Cargo.
@@ -185,8 +194,13 @@ impl Person {
         self
     }
 
+    /// Gives the keyboard to the window under the mouse at once, as a window manager would.
+    pub fn turns_to_window(&self) -> &Self {
+        self.uses_mouse("getmouselocation windowfocus --sync")
+    }
+
     pub fn types(&self, text: &str) -> &Self {
-        self.xdotool(&["type", "--", text]);
+        self.turns_to_window().xdotool(&["type", "--", text]);
         self
     }
 
@@ -202,13 +216,13 @@ impl Person {
     pub fn answers_dialog(&self, key: &str) -> &Self {
         let count = "steps.textContent.split('on_dialog').length";
         let before = self.evaluate(PANEL, count);
+        let mut next_press = Instant::now() + Duration::from_secs(1);
         self.waits(40, "an answered dialog", || {
-            std::thread::sleep(Duration::from_millis(700));
-            let is_answered = self.evaluate(PANEL, count) != before;
-            is_answered.then_some(()).or_else(|| {
+            if Instant::now() > next_press {
                 self.presses(key);
-                None
-            })
+                next_press = Instant::now() + Duration::from_secs(5);
+            }
+            (self.evaluate(PANEL, count) != before).then_some(())
         });
         self
     }

@@ -18,7 +18,12 @@ fn pointing_gives_a_locator_and_typing_one_shows_its_matches() {
     person.clicks(APP, "iframe >> button").sees_that(PANEL, &locator_has("Pay"));
     // The page has had none of these clicks, and holds nothing of the inspector's.
     person.sees(APP, "Nothing yet").sees_that(APP, "!window.sendCommand && !window.opener");
-    person.clicks(PANEL, "#locator").presses("ctrl+a").types("body").sees_colour(MATCH_COLOUR);
+    person
+        .clicks(PANEL, "#locator")
+        .turns_to_window()
+        .presses("ctrl+a")
+        .types("body")
+        .sees_colour(MATCH_COLOUR);
     person.presses("ctrl+a").types(r#"get_by_role(Role::Button).name("Edit")"#);
     person.sees(PANEL, "2 elements").photograph("matches");
     person.presses("ctrl+a").types("get_by_role(Role::Buton)").sees(PANEL, "no role");

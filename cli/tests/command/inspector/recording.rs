@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use serde_json::Value;
+
 use super::person::{PANEL, Person};
 use crate::support::project::{Project, assert_contains_all, run_to_end};
 
@@ -132,6 +134,14 @@ fn record_and_break_the_task_list(framework: &str) {
     let count = mendwright::Regex::new(r"\.filter\(\(?\w+\)? ?=> ?!\w+\.done\)").unwrap();
     project.write("site/main.js", &count.replace(&script, ""));
     assert_contains_all(&run_recorded(&project, &[], false), &["1 left", "2 left"]);
+
+    // The trace of that failure has the server's lines under the step that caused them.
+    let traces = project.files("output/runs.d");
+    let trace = traces.iter().find(|path| path.to_string_lossy().ends_with(".trace.json"));
+    let trace: Value = serde_json::from_slice(&std::fs::read(trace.unwrap()).unwrap()).unwrap();
+    let lines = trace["server_output"].as_array().unwrap();
+    let line = lines.iter().position(|line| line.to_string().contains("GET /main.js")).unwrap();
+    assert_eq!(trace["server_output_steps"][line], 1);
 }
 
 #[test]
@@ -148,7 +158,8 @@ fn a_flow_on_the_vue_app_passes_unedited_and_fails_when_the_app_is_broken() {
 fn each_kind_of_action_is_recorded_as_code_that_repeats_it() {
     let project = project_for("record-widgets", "recorder");
     project.write("tests/photo.txt", "");
-    let person = record(&project, &[]);
+    let address = "/?access_token=abcd1234efgh5678";
+    let person = record(&project, &[address]);
     let app = "Widgets";
     let status = |text: &str| person.takes_offer(&format!("to_have_text({text:?})"));
     person.clicks(app, "[type=checkbox]");
@@ -156,6 +167,11 @@ fn each_kind_of_action_is_recorded_as_code_that_repeats_it() {
     person.clicks(app, "label:nth-child(3) input").types("two wordz").presses("BackSpace");
     person.types("s").presses("Escape");
     status("Escaped");
+    // The page goes on showing a password that has been erased.
+    person.clicks(app, "[type=password]").types("erased-horse").presses("ctrl+a");
+    person.presses("BackSpace").sees_step(r#"fill("")"#).clicks(PANEL, "#assert");
+    person.sees(PANEL, "Choose what").clicks(app, "[role=status]").sees(PANEL, "to_be_visible");
+    person.sees_that(PANEL, "!offers.textContent.includes('horse')");
     person.clicks(app, "[type=password]").types("correct-horse").clicks(app, "#reveal");
     person.sees(app, "Yours is correct-horse").sees_step("Show");
     person.clicks(app, "select").presses("Down").presses("Return");
@@ -163,6 +179,8 @@ fn each_kind_of_action_is_recorded_as_code_that_repeats_it() {
     person.clicks(app, "#odd").takes_offer("panic!");
     person.clicks(app, "#rename").answers_dialog("Escape");
     status("Kept");
+    person.clicks(app, "#unlock").answers_dialog("Return");
+    status("Unlocked");
     person.clicks(app, "#attach").clicks(PANEL, "#path").types("tests/photo.txt\n");
     status("Attached photo.txt");
     person.points_at(app, "#twice").uses_mouse("click --repeat 2 --delay 60 1");
@@ -186,13 +204,17 @@ fn each_kind_of_action_is_recorded_as_code_that_repeats_it() {
     person.clicks("Terms", "[role=dialog] button").sees(PANEL, "to_be_hidden");
     person.sees_that(PANEL, "!offers.textContent.includes('to_be_visible')");
     person.takes_offer(r#"print").exact()).to_be_hidden()"#);
-    person.clicks("Terms", "h1").presses("alt+Left").sees_step("go_back");
+    person.clicks("Terms", "h1").turns_to_window().presses("alt+Left").sees_step("go_back");
     person.points_at(app, "[role=status]").presses("F5").sees_step("reload");
     person.clicks(PANEL, "#finish");
     assert!(person.waits_for_the_end().0);
-    assert_is_written_nowhere(&project, "correct-horse");
+    let secrets =
+        [("E2E_PASSPHRASE", "correct-horse"), ("E2E_PASSWORD", "848484"), ("E2E_URL", address)];
+    for secret in ["-horse", "848484", "abcd1234efgh5678"] {
+        assert_is_written_nowhere(&project, secret);
+    }
     insta::assert_snapshot!(project.read("tests/recorded.rs"));
-    run_recorded(&project, &[("E2E_PASSPHRASE", "correct-horse")], true);
+    run_recorded(&project, &secrets, true);
 }
 
 #[test]
