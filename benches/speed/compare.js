@@ -63,10 +63,10 @@ const JOBS = [
     figures: { wall: 'wall, s', cpu: 'CPU, s' },
   },
   {
-    name: '30 tests, no trace',
+    name: '30 tests, with Mendwright without a trace in place of Playwright',
     commands: [
+      mendwrightCommand('todo', 1),
       ['env', 'MENDWRIGHT_TRACE=never', ...mendwrightCommand('todo', 1)],
-      playwrightCommand('todo', 1),
     ],
     figures: { wall: 'wall, s', cpu: 'CPU, s' },
   },
