@@ -3,9 +3,11 @@
 
 use super::element::frame_tree::frames_on_way_to;
 use super::element::locate::context_in_frame;
-use super::{Attempt, BrowserContext, BrowserPage, Obstacle};
+use super::{Attempt, BrowserContext, BrowserPage, ContextEvent, Obstacle};
 use crate::injected::calls::ScriptContext;
-use crate::injected::calls::tools::inspector::{self, InspectorMode, OfferedAssertion};
+use crate::injected::calls::tools::inspector::{
+    self, InspectorMessage, InspectorMode, OfferedAssertion,
+};
 use crate::record::OutlineChange;
 
 fn all_documents(context: &BrowserContext) -> Vec<ScriptContext> {
@@ -23,8 +25,18 @@ pub(crate) fn set_mode(context: &BrowserContext, mode: InspectorMode) {
     }
 }
 
-pub(crate) fn set_mode_of_frame(page: &BrowserPage, frame: &str, mode: InspectorMode) {
-    if let Ok(document) = document_in(page, frame) {
+/// If `event` announces a new document or a new page, sets its mode.
+pub(crate) fn set_mode_of_new_document(event: &ContextEvent, mode: InspectorMode) {
+    let documents = match event {
+        ContextEvent::Page(page) => page.tracker().frames.isolated_contexts(),
+        ContextEvent::Inspector { page, frame, message }
+            if matches!(serde_json::from_str(message), Ok(InspectorMessage::Ready)) =>
+        {
+            Vec::from_iter(document_in(page, frame))
+        }
+        _ => return,
+    };
+    for document in documents {
         inspector::set_mode(&document, mode);
     }
 }

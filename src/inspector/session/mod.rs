@@ -6,7 +6,7 @@ mod panel_commands;
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -22,6 +22,7 @@ use crate::driver::{
 };
 use crate::error::{Error, ErrorKind, Result};
 use crate::session::{PanelWindow, StepScope};
+use crate::sync::lock;
 
 /// How often the window's commands are read.
 const TICK: Duration = Duration::from_millis(30);
@@ -44,6 +45,8 @@ pub(crate) struct InspectorSession {
     /// The page that the person has used last.
     page: BrowserPage,
     state: PanelState,
+    /// A copy of `state.mode` for the thread that reads the browser's events.
+    mode_for_new_documents: Arc<Mutex<InspectorMode>>,
     recording: Recording,
     /// Where recorded code goes, or why nothing can be recorded.
     file: Result<SourceFile, String>,
@@ -105,6 +108,7 @@ impl InspectorSession {
         Ok(Self {
             scope,
             page,
+            mode_for_new_documents: Arc::new(Mutex::new(state.mode)),
             state,
             recording,
             file,
@@ -161,8 +165,13 @@ impl InspectorSession {
     ) -> Leaving {
         let context = Arc::clone(&self.scope.context.driver);
         let (sender, mut events) = unbounded_channel();
-        let listener =
-            move |event: &ContextEvent| drop(sender.send((Instant::now(), event.clone())));
+        let mode = Arc::clone(&self.mode_for_new_documents);
+        let listener = move |event: &ContextEvent| {
+            // This loop may be busy for a while, and a document records nothing until it knows the
+            // mode. So a new document is answered here, at once.
+            driver::inspector::set_mode_of_new_document(event, *lock(&mode));
+            let _ = sender.send((Instant::now(), event.clone()));
+        };
         let listener = context.listeners().add(None, Arc::new(listener));
         let restore_dialogs = driver::inspector::leave_dialogs_open(&context);
         self.remember_pages().await;
@@ -226,6 +235,7 @@ impl InspectorSession {
             return;
         }
         (self.state.mode, self.state.pointed) = (mode, None);
+        *lock(&self.mode_for_new_documents) = mode;
         driver::inspector::set_mode(&self.scope.context.driver, mode);
     }
 

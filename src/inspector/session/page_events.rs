@@ -93,9 +93,7 @@ impl InspectorSession {
 
     async fn on_message(&mut self, message: InspectorMessage, origin: Origin) {
         match message {
-            InspectorMessage::Ready => {
-                driver::inspector::set_mode_of_frame(&origin.page, &origin.frame, self.state.mode)
-            }
+            InspectorMessage::Ready => {}
             InspectorMessage::Entered => drop(self.calls_into(&origin).await),
             InspectorMessage::Leaving => {
                 self.navigating_pages.insert(origin.page.id().to_owned());
