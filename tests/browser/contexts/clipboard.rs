@@ -100,3 +100,20 @@ async fn a_click_may_copy_without_a_permission(page: Page) -> Result {
     assert_eq!(copy().await?, "3");
     Ok(())
 }
+
+#[resilient_test]
+async fn a_paste_is_whole_while_another_context_keeps_copying(browser: Browser) -> Result {
+    let [ada, grace] = open_two(&browser).await?;
+    // The slow listener gives the other context time to copy in the middle of the paste.
+    let slow_paste = "() => { document.onpaste = () => { const end = Date.now() + 400; while (Date.now() < end); } }";
+    ada.evaluate::<()>(slow_paste).await?;
+    write(&ada, "Ada's").await?;
+    let copy_later = async {
+        tokio::time::sleep(Duration::from_millis(200)).await;
+        write(&grace, "Grace's").await
+    };
+    let (pasted, copied) = tokio::join!(paste(&ada), copy_later);
+    copied?;
+    assert_eq!(pasted?, "Ada's");
+    Ok(())
+}

@@ -101,6 +101,16 @@ function pasteContent(target, content) {
   const init = { bubbles: true, cancelable: true, composed: true };
   if (!target.dispatchEvent(new ClipboardEvent('paste', { ...init, clipboardData: transfer })))
     return;
+  insertContent(content, transfer);
+}
+
+/**
+ * Inserts pasted content into the field or the editable element that has the focus, if any.
+ * @param {ClipboardContent} content
+ * @param {DataTransfer} [transfer] If given, `beforeinput` is fired first, and may be cancelled.
+ */
+function insertContent(content, transfer) {
+  const init = { bubbles: true, cancelable: true, composed: true };
   const editor = focusedElement();
   const text = content['text/plain'];
   const html = content['text/html'];
@@ -109,7 +119,7 @@ function pasteContent(target, content) {
   if (!isRich && !isField(editor)) return;
   const what = isRich ? { dataTransfer: transfer } : { data: text };
   const input = new InputEvent('beforeinput', { ...init, ...what, inputType: 'insertFromPaste' });
-  if (!editor.dispatchEvent(input)) return;
+  if (transfer && !editor.dispatchEvent(input)) return;
   // A page that requires Trusted Types makes `insertHTML` throw.
   try {
     if (isRich && html) return void document.execCommand('insertHTML', false, html);
@@ -119,13 +129,33 @@ function pasteContent(target, content) {
   document.execCommand('insertText', false, text ?? '');
 }
 
+/**
+ * The paste that was last left to the browser, until it has had its effect.
+ * @type {{ content: ClipboardContent, events: Event[], editor: Element | null } | undefined}
+ */
+let browsersPaste;
+
+// The browser inserts nothing if another context changes its clipboard during the paste. The
+// content is then inserted here, when the key is released.
+listenFirst(['beforeinput', 'input', 'keyup'], event => {
+  if (!browsersPaste || !event.isTrusted) return;
+  const { content, events, editor } = browsersPaste;
+  if (event.type === 'beforeinput') return void events.push(event);
+  browsersPaste = undefined;
+  const isCancelled = events.some(it => it.defaultPrevented);
+  if (event.type === 'keyup' && !isCancelled && editor === focusedElement()) insertContent(content);
+});
+
 // Store what is copied or cut. Let a paste through if the browser's clipboard has the same content
 // as the context's. Otherwise cancel it, and paste the context's content instead.
 listenFirst(['copy', 'cut', 'paste'], event => {
   if (!event.isTrusted || !(event instanceof ClipboardEvent)) return;
   if (event.type !== 'paste') return trackCopy(event);
   const own = JSON.parse(clipboardJson);
-  if (isSameContent(own, contentOfTransfer(event.clipboardData))) return;
+  if (isSameContent(own, contentOfTransfer(event.clipboardData))) {
+    browsersPaste = { content: own, events: [event], editor: focusedElement() };
+    return;
+  }
   event.preventDefault();
   event.stopImmediatePropagation();
   pasteContent(event.composedPath()[0], own);
