@@ -71,8 +71,8 @@ impl Person {
         let command = command.stdin(Stdio::piped()).stdout(file.try_clone().unwrap()).stderr(file);
         let person = Self { command: command.spawn().unwrap().into(), display, port, output };
         // The command may have to wait for Cargo.
-        person.waits(900, "the browser", || TcpStream::connect(("127.0.0.1", port)).ok());
-        person.waits(60, "the inspector", || person.evaluate(PANEL, "document.body.dataset.light"));
+        person
+            .waits(900, "the inspector", || person.evaluate(PANEL, "document.body.dataset.light"));
         person
     }
 
