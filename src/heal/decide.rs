@@ -53,8 +53,10 @@ pub(crate) fn decide(
     })
 }
 
-/// A locator with a role skips whatever is under `aria-hidden`, such as the page behind a dialog.
-/// So it may have failed because the dialog has not closed, and a heal would hide that.
+/// Refuses a heal to `node` if the locator names a role, and the element with that role is under
+/// `aria-hidden`. A locator with a role skips such elements, which include the page behind a
+/// dialog. So the locator may have failed because a dialog has not closed, and a heal would conceal
+/// that.
 fn refuse_if_hidden_from_roles(
     tree: &CaptureTree<'_>,
     request: &HealRequest<'_>,

@@ -78,7 +78,8 @@ pub(super) fn unused_name(name: &str, code: &str) -> String {
     std::iter::once(name.to_owned()).chain(numbered).find(|it| !is_used(it)).unwrap_or_default()
 }
 
-/// The passwords that have been typed, each with the environment variable that the test reads.
+/// The texts that must not be in the code, each with the environment variable that the test reads
+/// in its place. These are passwords, and any other typed text or URL that holds a secret.
 #[derive(Default)]
 pub(super) struct Passwords(Vec<(String, String)>);
 

@@ -39,6 +39,13 @@ pub(super) struct RecordedStep {
     is_on_file_field: bool,
 }
 
+impl RecordedStep {
+    fn new(statement: Statement, origin: Origin, page_before: PageContent) -> Self {
+        let (id, account) = (String::new(), StepAccount::default());
+        Self { id, statement, origin, page_before, account, is_on_file_field: false }
+    }
+}
+
 pub(super) struct Recording {
     pub steps: Vec<RecordedStep>,
     /// The pages that the test has a variable for.
@@ -163,15 +170,7 @@ impl Recording {
     }
 
     pub fn add(&mut self, statement: Statement, origin: Origin, page_before: PageContent) {
-        let (id, account) = Default::default();
-        self.steps.push(RecordedStep {
-            id,
-            statement,
-            origin,
-            page_before,
-            account,
-            is_on_file_field: false,
-        });
+        self.steps.push(RecordedStep::new(statement, origin, page_before));
     }
 
     /// Adds an action in place of those that it replaces. `page` is the variable of its page, and
@@ -180,15 +179,15 @@ impl Recording {
         &mut self,
         action: ReportedAction,
         (page, start): (&str, &str),
-        origin: Origin,
+        mut origin: Origin,
         mut page_before: PageContent,
     ) {
-        let mut origin = origin;
         let mut effects = Vec::new();
         while let Some(replaced) = self.steps.pop_if(|last| action.replaces.contains(&last.id)) {
             (origin.at, page_before) = (replaced.origin.at, replaced.page_before);
             effects.splice(..0, replaced.statement.effects);
-            // A password that is still being typed is covered by its longer version.
+            // Remember a password that has been erased, since the page may still show it. One that
+            // has only grown by another character is the start of the new step's password.
             if let StatementCall::Fill(old) = replaced.statement.call
                 && old.secret_name.is_some()
                 && !action.typed.as_ref().is_some_and(|new| new.text.starts_with(&old.text))
@@ -211,15 +210,10 @@ impl Recording {
             call,
             effects,
         };
-        let (id, is_on_file_field) = (action.id, action.is_file_field);
-        let account = StepAccount::default();
         self.steps.push(RecordedStep {
-            id,
-            statement,
-            origin,
-            page_before,
-            account,
-            is_on_file_field,
+            id: action.id,
+            is_on_file_field: action.is_file_field,
+            ..RecordedStep::new(statement, origin, page_before)
         });
     }
 
@@ -271,8 +265,8 @@ impl Recording {
 
     pub fn add_download(&mut self, name: &str) {
         let name = self.if_assertable(name);
-        // A link to a download may open a page that never gets a document. A test is not given
-        // that.
+        // A link to a download may open a popup that never gets a document. A test is never told of
+        // such a popup, so the recorded code must not wait for it.
         let empty = self.variables.extract_if(1.., |(page, _)| page.is_blank());
         let empty = Vec::from_iter(empty.map(|(_, variable)| variable));
         if let Some(RecordedStep { statement, .. }) = self.last_action() {

@@ -71,7 +71,6 @@ pub(super) async fn update_account(
     let outlines = before.outline.as_ref().zip(now.outline.as_ref());
     let outline = outlines.map(|(before, now)| OutlineChange::between(before, now));
     step.account = StepAccount { outline, ..StepAccount::default() };
-    let has_navigated = before.documents != now.documents;
     add_requests_since(at, &scope.context.driver, &mask, &mut step.account);
     let change = step.account.outline.clone();
 
@@ -82,16 +81,15 @@ pub(super) async fn update_account(
         call: StatementCall::Assertion(call),
         effects: Vec::new(),
     };
+    // A check that an element has gone must look in the document that had it. An outline does not
+    // say which frame that was, so a page with frames gets no such check.
+    let has_frames = before.outline.iter().flat_map(|it| it.iter()).any(|it| it.role == "iframe");
+    let may_assert_absence = before.documents == now.documents && !has_frames;
     let mut suggested = Vec::new();
     let mut frames = vec![(frame.as_str(), calls_into_frame), (page.id(), "")];
     frames.dedup();
     for (id, calls) in frames {
         let Some(change) = &change else { break };
-        // What has gone can be looked for only where it was. An outline does not say which frame
-        // that is, so a page with frames gets no such assertion.
-        let has_frames =
-            before.outline.iter().flat_map(|it| it.iter()).any(|it| it.role == "iframe");
-        let may_assert_absence = !has_navigated && !has_frames;
         let offered = driver::inspector::suggest_assertions(&page, id, change, may_assert_absence);
         for offer in offered.await.unwrap_or_default() {
             let subject = recording.code_for(&format!("{variable}.{calls}"), &offer.locators);

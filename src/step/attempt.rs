@@ -118,7 +118,8 @@ impl BrowserStep<'_> {
         if plan.kind.changes_page() && !self.run.has_sent_input() {
             self.details.snapshot_before_action(&mut self.run).await;
         }
-        // It is the earlier document that has settled, and a new one may still be starting up.
+        // If a new document has arrived meanwhile, the wait above was for the old one. The new
+        // document may still be starting up, so the step must make another attempt.
         if settles && scope.driver.main_documents_committed() != documents_before_settling {
             return Err(Obstacle::document_replaced().into());
         }

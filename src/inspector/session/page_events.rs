@@ -22,8 +22,8 @@ use crate::step::unsettled_work;
 const READ_INTERVAL: Duration = Duration::from_millis(250);
 const TIME_TO_REACT: Duration = Duration::from_secs(5);
 const IDLE_READ_INTERVAL: Duration = Duration::from_secs(1);
-/// A page with pending work shows passing states such as "Saving…", which make bad assertions. So
-/// it is not read, unless the work goes on for longer than this.
+/// A page with pending work shows short-lived texts such as "Saving…", which make bad assertions.
+/// So it is not read, unless the work goes on for longer than this.
 const LONGEST_PENDING_WORK: Duration = Duration::from_secs(3);
 
 impl InspectorSession {
@@ -93,6 +93,7 @@ impl InspectorSession {
 
     async fn on_message(&mut self, message: InspectorMessage, origin: Origin) {
         match message {
+            // The listener in `run` has answered this message already.
             InspectorMessage::Ready => {}
             InspectorMessage::Entered => drop(self.calls_into(&origin).await),
             InspectorMessage::Leaving => {
@@ -240,7 +241,8 @@ impl InspectorSession {
             if !events.is_empty() {
                 return;
             }
-            // An offer stays when its message fades away, since the test will be quicker than that.
+            // Keep the offers when the page has nothing new any more, as when a toast has gone. The
+            // recorded test will make its check while the toast is still there.
             if !offers.is_empty() && !self.are_offers_chosen {
                 self.offers = offers;
             }

@@ -60,7 +60,8 @@ impl Person {
             .env("MENDWRIGHT_BROWSER", "")
             .env("MENDWRIGHT_VIEWPORT", "860x640")
             .env("MENDWRIGHT_BROWSER_ARGS", format!("--remote-debugging-port={port}"));
-        // A suite that runs in the background would pass on that Ctrl-C is to be ignored.
+        // A shell makes a background job ignore Ctrl-C, and the job's child processes inherit that.
+        // Undo it, so that the command can be interrupted even if the suite runs in the background.
         let heed_ctrl_c = || {
             // SAFETY: `signal` touches no memory.
             unsafe { libc::signal(libc::SIGINT, libc::SIG_DFL) };

@@ -18,7 +18,10 @@ const DEEPEST_MENU = 4;
 
 /** @type {Set<Element>} */
 let shownElements = new Set();
-/** @type {Set<Element>} */
+/**
+ * The elements of a large page whose visibility is not checked.
+ * @type {Set<Element>}
+ */
 let unwatchedElements = new Set();
 /**
  * For each element that a hover has revealed, the element that was hovered over.
@@ -65,17 +68,17 @@ const hasHadAnswer = () =>
  * @param {Element} [hovered]
  */
 export function lookForRevealed(hovered) {
-  let watched = descendantsOf(document);
-  const isLarge = watched.length > MOST_WATCHED_ELEMENTS;
-  unwatchedElements = new Set(isLarge ? watched : []);
-  if (isLarge) watched = queryAllRoots('a, button, input, [role]');
-  for (const element of isLarge ? watched : []) unwatchedElements.delete(element);
+  const all = descendantsOf(document);
+  const watched =
+    all.length > MOST_WATCHED_ELEMENTS ? queryAllRoots('a, button, input, [role]') : all;
+  const watchedSet = new Set(watched);
+  unwatchedElements = new Set(all.filter(element => !watchedSet.has(element)));
   const shown = new Set(watched.filter(takesUpRoom));
   const appeared = [...shown].filter(element => !shownElements.has(element));
   const isCause =
     hovered &&
     !matchesSelector(hovered, 'html, body, main') &&
-    shownElements.has(hovered) === watched.includes(hovered) &&
+    shownElements.has(hovered) === watchedSet.has(hovered) &&
     !hasHadAnswer() &&
     appeared.some(element => containsRendered(hovered, element) || isNearby(hovered, element));
   for (const element of appeared) {
@@ -85,7 +88,7 @@ export function lookForRevealed(hovered) {
   [shownElements, lastLookAt] = [shown, now()];
 }
 
-/** Call this at each action. What appears after it is not the hover's doing. */
+/** Call this at each action. An element that appears after an action was not revealed by a hover. */
 export function endHover() {
   lastHover = undefined;
 }
