@@ -10,18 +10,31 @@ use mendwright::prelude::*;
 use crate::test_runs::TestRuns;
 use crate::trials::{Case, Kind, Outcome, Tally, Trial, trials};
 
-pub fn redesigns(folder: &Path) -> Result<(), String> {
-    run(folder, |case| match case.expect {
+/// Which test passes on the old page.
+#[derive(Clone, Copy)]
+pub enum Learner {
+    /// The test that then runs on the changed page.
+    SameTest,
+    /// Another test, so that the one on the changed page has no memory of its own.
+    OtherTest,
+}
+
+pub fn redesigns(folder: &Path, learner: Learner) -> Result<(), String> {
+    run(folder, learner, |case| match case.expect {
         Some(_) => vec![Kind::Healable, Kind::Deleted],
         None => vec![Kind::Gone],
     })
 }
 
 pub fn everyday(folder: &Path, seed: u32) -> Result<(), String> {
-    run(folder, |_| vec![Kind::Everyday(seed)])
+    run(folder, Learner::SameTest, |_| vec![Kind::Everyday(seed)])
 }
 
-fn run(folder: &Path, kinds_of: impl Fn(&Case) -> Vec<Kind>) -> Result<(), String> {
+fn run(
+    folder: &Path,
+    learner: Learner,
+    kinds_of: impl Fn(&Case) -> Vec<Kind>,
+) -> Result<(), String> {
     let trials =
         trials(folder, kinds_of).map_err(|error| format!("{}: {error}", folder.display()))?;
     if trials.is_empty() {
@@ -30,7 +43,7 @@ fn run(folder: &Path, kinds_of: impl Fn(&Case) -> Vec<Kind>) -> Result<(), Strin
     println!("Misses");
     let mut outcomes: Vec<(&Trial, Outcome)> = Vec::new();
     for trial in &trials {
-        outcomes.extend(try_product(trial, false)?.map(|(outcome, _)| (trial, outcome)));
+        outcomes.extend(try_product(trial, learner, false)?.map(|(outcome, _)| (trial, outcome)));
     }
     let tally = |is_counted: &dyn Fn(&Trial) -> bool| {
         let counted = outcomes.iter().filter(|(trial, _)| is_counted(trial));
@@ -42,17 +55,17 @@ fn run(folder: &Path, kinds_of: impl Fn(&Case) -> Vec<Kind>) -> Result<(), Strin
     }
     println!("{:<16} {}", "all", tally(&|_| true));
     if is_model_configured(env!("CARGO_MANIFEST_DIR").as_ref())? {
-        try_model(&outcomes)?;
+        try_model(&outcomes, learner)?;
     }
     Ok(())
 }
 
 /// Tries again, with the model that the settings name, each trial that was not healed.
-fn try_model(unaided: &[(&Trial, Outcome)]) -> Result<(), String> {
+fn try_model(unaided: &[(&Trial, Outcome)], learner: Learner) -> Result<(), String> {
     println!("\nMisses with the model");
     let (mut added, mut calls) = (Vec::new(), Vec::new());
     for (trial, _) in unaided.iter().filter(|(_, it)| !matches!(it, Outcome::Healed { .. })) {
-        if let Some((outcome, cost)) = try_product(trial, true)? {
+        if let Some((outcome, cost)) = try_product(trial, learner, true)? {
             added.push((trial.kind, outcome));
             calls.extend(cost);
         }
@@ -78,13 +91,19 @@ fn try_model(unaided: &[(&Trial, Outcome)]) -> Result<(), String> {
 /// matches.
 fn try_product(
     trial: &Trial,
+    learner: Learner,
     asks_model: bool,
 ) -> Result<Option<(Outcome, Vec<ModelCall>)>, String> {
     let (runs, selector) = (TestRuns::new(), &trial.case.selector);
-    runs.run_with(&[("ai.enabled", "false")], async |page| {
+    let learn = async |page: Page| {
         trial.show_old(&page).await?;
         page.locator(selector).evaluate("el => {}").await
-    })?;
+    };
+    let without_model = &[("ai.enabled", "false")];
+    match learner {
+        Learner::SameTest => runs.run_with(without_model, learn)?,
+        Learner::OtherTest => runs.run_other_test("other", without_model, learn)?,
+    }
     let (mut picked, mut is_stale) = (None, true);
     let settings = [
         ("heal", if asks_model { "strict" } else { "try" }),

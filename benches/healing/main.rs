@@ -10,14 +10,17 @@ mod trials;
 
 use std::process::ExitCode;
 
-const USAGE: &str = "usage: cargo bench --bench healing -- [speed | drift FOLDER | everyday FOLDER SEED | similo FOLDER]";
+use drift::Learner;
+
+const USAGE: &str = "usage: cargo bench --bench healing -- [speed | drift FOLDER [other-test] | prediction FOLDER | everyday FOLDER SEED | similo FOLDER]";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> =
         std::env::args().skip(1).filter(|word| word != "--bench").collect();
     let outcome = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [] | ["speed"] => speed::run(),
-        ["drift", folder] => drift::redesigns(folder.as_ref()),
+        ["drift", folder] => drift::redesigns(folder.as_ref(), Learner::SameTest),
+        ["drift", folder, "other-test"] => drift::redesigns(folder.as_ref(), Learner::OtherTest),
         ["everyday", folder, seed] => seed
             .parse()
             .map_err(|_| USAGE.to_owned())

@@ -12,12 +12,13 @@ mod coordinates;
 #[cfg(feature = "providers")]
 mod hosted;
 mod model;
+mod models;
 mod prompt;
 mod provider;
 
 pub use crate::record::FailureKind;
 pub(crate) use answer::{AppearanceAnswer, StepAdvice, StepVerdict};
 pub(crate) use coordinates::Coordinates;
-pub(crate) use model::Model;
+pub(crate) use models::Models;
 pub(crate) use prompt::{StepPrompt, appearance_question, step_question};
 pub use provider::{Provider, ProviderError, Question, Reply};

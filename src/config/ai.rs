@@ -12,12 +12,9 @@ pub(crate) struct AiSettings {
     /// Whether a model may be called at all. Only a settings file or an environment variable can
     /// set this field, so a test's code cannot turn calls back on.
     pub enabled: bool,
-    pub provider: Option<ModelApi>,
-    pub model: Option<String>,
-    pub base_url: Option<Url>,
-    /// The name of the environment variable that holds the API key. With `None`, the vendor's usual
-    /// variable is read, such as `OPENAI_API_KEY`.
-    pub api_key_env: Option<String>,
+    pub first: ModelSettings,
+    /// The `[ai.second]` settings as they are written. [`Self::second_model`] completes them.
+    pub second: ModelSettings,
     /// The time limit for one call to the model, including its retries.
     pub timeout: Duration,
     /// How many times the model may give one step more time to wait.
@@ -33,12 +30,63 @@ pub(crate) struct AiSettings {
     pub min_confidence: f64,
     pub max_calls_per_test: u32,
     pub max_calls_per_run: u32,
-    pub max_output_tokens: u32,
-    /// JSON that is merged into the body of each request. A null removes the field of that name.
-    pub extra_body: serde_json::Map<String, serde_json::Value>,
     /// CSS selectors for the elements that are hidden from the model, in any frame. Each settings
     /// file and variable adds to this list, and none can remove from it.
     pub mask: Vec<String>,
+}
+
+/// Which model is meant, and how it is reached.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct ModelSettings {
+    pub provider: Option<ModelApi>,
+    pub model: Option<String>,
+    pub base_url: Option<Url>,
+    /// The name of the environment variable that holds the API key. With `None`, the vendor's usual
+    /// variable is read, such as `OPENAI_API_KEY`.
+    pub api_key_env: Option<String>,
+    pub max_output_tokens: Option<u32>,
+    /// JSON that is merged into the body of each request. A null removes the field of that name.
+    pub extra_body: serde_json::Map<String, serde_json::Value>,
+}
+
+impl ModelSettings {
+    fn address(&self) -> (Option<ModelApi>, Option<Url>) {
+        (self.provider, self.base_url.clone())
+    }
+}
+
+impl AiSettings {
+    /// The provider and the URL of the second model. Without a provider of its own, it has the
+    /// first model's, and also that model's URL unless it names one.
+    fn second_address(&self) -> (Option<ModelApi>, Option<Url>) {
+        match self.second.address() {
+            (None, url) => (self.first.provider, url.or(self.first.base_url.clone())),
+            address => address,
+        }
+    }
+
+    /// Returns the settings of the model that must agree with the first, if any `ai.second` key is
+    /// set. It gets the first model's API key only if it is on the same server.
+    pub fn second_model(&self) -> Option<ModelSettings> {
+        let mut second = Some(self.second.clone()).filter(|it| *it != ModelSettings::default())?;
+        (second.provider, second.base_url) = self.second_address();
+        if second.address() == self.first.address() {
+            second.api_key_env = second.api_key_env.or(self.first.api_key_env.clone());
+        }
+        Some(second)
+    }
+
+    /// Takes over each model's `api_key_env` from the settings of an outer file, unless these name
+    /// their own. A key is not taken over if the model's provider or URL has changed, since it would
+    /// be sent to a server that it was not meant for.
+    pub(super) fn inherit_keys(&mut self, outer: &Self) {
+        if self.first.api_key_env.is_none() && self.first.address() == outer.first.address() {
+            self.first.api_key_env.clone_from(&outer.first.api_key_env);
+        }
+        if self.second.api_key_env.is_none() && self.second_address() == outer.second_address() {
+            self.second.api_key_env.clone_from(&outer.second.api_key_env);
+        }
+    }
 }
 
 /// The HTTP API through which a built-in provider reaches its model.
@@ -53,10 +101,8 @@ impl Default for AiSettings {
     fn default() -> Self {
         Self {
             enabled: true,
-            provider: None,
-            model: None,
-            base_url: None,
-            api_key_env: None,
+            first: ModelSettings::default(),
+            second: ModelSettings::default(),
             timeout: Duration::from_secs(30),
             retry_limit: 1,
             vision_matching: true,
@@ -65,8 +111,6 @@ impl Default for AiSettings {
             min_confidence: 0.7,
             max_calls_per_test: 10,
             max_calls_per_run: 100,
-            max_output_tokens: 4096,
-            extra_body: serde_json::Map::new(),
             mask: Vec::new(),
         }
     }

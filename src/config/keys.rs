@@ -135,10 +135,10 @@ const SETTERS: &[(&str, Setter)] = &[
     ("page_errors.fail", |s, v, _| v.boolean().map(|v| s.page_errors.fail = v)),
     ("page_errors.allow", |s, v, _| v.wildcard_patterns().map(|v| s.page_errors.allow = v)),
     ("ai.enabled", |s, v, _| v.boolean().map(|v| s.ai.enabled = v)),
-    ("ai.provider", |s, v, _| v.one_of(APIS).map(|v| s.ai.provider = Some(v))),
-    ("ai.model", |s, v, _| v.non_empty_text().map(|v| s.ai.model = Some(v))),
-    ("ai.base_url", |s, v, _| v.web_url().map(|v| s.ai.base_url = Some(v))),
-    ("ai.api_key_env", |s, v, _| v.non_empty_text().map(|v| s.ai.api_key_env = Some(v))),
+    ("ai.provider", |s, v, _| v.one_of(APIS).map(|v| s.ai.first.provider = Some(v))),
+    ("ai.model", |s, v, _| v.non_empty_text().map(|v| s.ai.first.model = Some(v))),
+    ("ai.base_url", |s, v, _| v.web_url().map(|v| s.ai.first.base_url = Some(v))),
+    ("ai.api_key_env", |s, v, _| v.non_empty_text().map(|v| s.ai.first.api_key_env = Some(v))),
     ("ai.timeout", |s, v, _| v.positive_duration().map(|v| s.ai.timeout = v)),
     ("ai.retry_limit", |s, v, _| v.number().map(|v| s.ai.retry_limit = v)),
     ("ai.vision_matching", |s, v, _| v.boolean().map(|v| s.ai.vision_matching = v)),
@@ -147,9 +147,21 @@ const SETTERS: &[(&str, Setter)] = &[
     ("ai.min_confidence", |s, v, _| v.fraction().map(|v| s.ai.min_confidence = v)),
     ("ai.max_calls_per_test", |s, v, _| v.number().map(|v| s.ai.max_calls_per_test = v)),
     ("ai.max_calls_per_run", |s, v, _| v.number().map(|v| s.ai.max_calls_per_run = v)),
-    ("ai.max_output_tokens", |s, v, _| v.positive_number().map(|v| s.ai.max_output_tokens = v)),
-    ("ai.extra_body", |s, v, _| v.json_object().map(|v| s.ai.extra_body = v)),
+    ("ai.max_output_tokens", |s, v, _| {
+        v.positive_number().map(|v| s.ai.first.max_output_tokens = Some(v))
+    }),
+    ("ai.extra_body", |s, v, _| v.json_object().map(|v| s.ai.first.extra_body = v)),
     ("ai.mask", |s, v, _| v.selectors().map(|v| s.ai.mask.extend(v))),
+    ("ai.second.provider", |s, v, _| v.one_of(APIS).map(|v| s.ai.second.provider = Some(v))),
+    ("ai.second.model", |s, v, _| v.non_empty_text().map(|v| s.ai.second.model = Some(v))),
+    ("ai.second.base_url", |s, v, _| v.web_url().map(|v| s.ai.second.base_url = Some(v))),
+    ("ai.second.api_key_env", |s, v, _| {
+        v.non_empty_text().map(|v| s.ai.second.api_key_env = Some(v))
+    }),
+    ("ai.second.max_output_tokens", |s, v, _| {
+        v.positive_number().map(|v| s.ai.second.max_output_tokens = Some(v))
+    }),
+    ("ai.second.extra_body", |s, v, _| v.json_object().map(|v| s.ai.second.extra_body = v)),
     ("remote", |s, v, _| v.remote_url().map(|v| s.remote = Some(v))),
     ("remote_capabilities", |s, v, _| v.json_object().map(|v| s.remote_capabilities = v)),
     ("isolation", |s, v, _| v.one_of(ISOLATIONS).map(|v| s.pool.isolation = v)),

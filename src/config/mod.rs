@@ -28,7 +28,7 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use ai::{AiSettings, ModelApi};
+pub(crate) use ai::{AiSettings, ModelApi, ModelSettings};
 pub(crate) use hosts::{OriginPattern, Proxy, host_and_port, is_host_listed, parse_origin};
 pub use profile::ColorScheme;
 pub(crate) use profile::{ContextSettings, check_geolocation, check_header};
@@ -140,7 +140,7 @@ impl CommandSettings {
 /// Returns whether the package's settings set `ai.provider` and leave `ai.enabled` on.
 pub fn is_model_configured(package_dir: &Path) -> Result<bool, String> {
     let settings = load(package_dir, variables()).map_err(|error| error.to_string())?;
-    Ok(settings.ai.enabled && settings.ai.provider.is_some())
+    Ok(settings.ai.enabled && settings.ai.first.provider.is_some())
 }
 
 /// Applies settings that were written in Rust code, as pairs of a key and a value. Relative paths

@@ -244,7 +244,7 @@ fn inherited_credentials_do_not_follow_the_tests_to_another_app() {
 #[test]
 fn an_inherited_api_key_does_not_follow_the_model_to_another_address() {
     let root = "[ai]\nprovider = 'openai'\nbase_url = 'https://a.test'\napi_key_env = 'A_KEY'";
-    let key_of = |member| load_member([root, "", member]).0.ai.api_key_env;
+    let key_of = |member| load_member([root, "", member]).0.ai.first.api_key_env;
     assert_eq!(key_of("ai.model = 'other'").as_deref(), Some("A_KEY"));
     assert_eq!(key_of("ai.base_url = 'https://b.test'"), None);
     assert_eq!(key_of("ai.provider = 'gemini'"), None);
@@ -400,7 +400,7 @@ fn a_workspaces_project_gives_no_credentials_to_a_members_own_servers() {
     fs::write(member.join("mendwright.toml"), own).unwrap();
     let settings = load(&member, []).unwrap();
     assert_eq!(settings.profile.locale, "de-DE");
-    assert!(settings.profile.http_credentials.is_none() && settings.ai.api_key_env.is_none());
+    assert!(settings.profile.http_credentials.is_none() && settings.ai.first.api_key_env.is_none());
 }
 
 #[test]
@@ -419,4 +419,18 @@ fn a_member_does_not_run_under_the_name_of_a_project_for_another_app() {
     let with_project = format!("{own}\n[projects.staging]\nbase_url = 'http://own-staging.test'");
     fs::write(member.join("mendwright.toml"), with_project).unwrap();
     assert_eq!(load(&member, []).unwrap().base_url.unwrap().as_str(), "http://own-staging.test/");
+}
+
+#[test]
+fn a_second_model_gets_a_key_only_on_the_server_that_the_key_was_named_for() {
+    let root = "[ai]\nprovider = 'openai'\nbase_url = 'https://a.test'\napi_key_env = 'A_KEY'";
+    let key_of = |middle, member| {
+        load_member([root, middle, member]).0.ai.second_model().unwrap().api_key_env
+    };
+    assert_eq!(key_of("", "ai.second.model = 'b'").as_deref(), Some("A_KEY"));
+    assert_eq!(key_of("", "ai.second.base_url = 'https://b.test'"), None);
+    assert_eq!(key_of("", "ai.second.provider = 'openai'"), None);
+    let own_key = "ai.second = { model = 'b', api_key_env = 'B_KEY' }";
+    assert_eq!(key_of(own_key, "").as_deref(), Some("B_KEY"));
+    assert_eq!(key_of(own_key, "ai.base_url = 'https://b.test'"), None);
 }

@@ -134,6 +134,15 @@ impl Fingerprint {
         let what = if self.role.is_empty() { &self.tag } else { &self.role };
         if self.name.is_empty() { what.clone() } else { format!("{what} {:?}", self.name) }
     }
+
+    /// Like [`Self::describe`], with a text of the element's row, dialog or heading.
+    pub(crate) fn describe_with_place(&self) -> String {
+        let mut texts = self.row.iter().chain([&self.dialog, &self.heading]).chain(&self.beside);
+        match texts.find(|text| !text.is_empty()) {
+            Some(text) => format!("{} near {text:?}", self.describe()),
+            None => self.describe(),
+        }
+    }
 }
 
 /// All that is remembered about an element: its fingerprint, and how it differed from the most

@@ -23,9 +23,6 @@ pub(super) fn start(page: &BrowserPage) {
 pub(super) async fn require_started(page: &BrowserPage) -> Attempt<()> {
     let Some((began, start)) = page.video().take() else { return Ok(()) };
     start.await?;
-    // A screenshot makes the page draw, and so gives the video its first frame. Otherwise the blank
-    // page and the test's first page may get the same time, and a player shows only the blank one.
-    page.in_browser().screenshot(None).await?;
     *page.video() = Some((began, Box::pin(std::future::ready(Ok(())))));
     Ok(())
 }

@@ -30,7 +30,15 @@ pub(crate) fn decide(
     capture: &Capture,
     request: &HealRequest<'_>,
 ) -> Result<Substitute, HealRefusal> {
-    request.confirm_without_read_attribute(&capture.with_masked_text_hidden(), |capture| {
+    let capture = capture.with_masked_text_hidden();
+    request.confirm_with_other_tests(|request| decide_with_one_memory(&capture, request))
+}
+
+fn decide_with_one_memory(
+    capture: &Capture,
+    request: &HealRequest<'_>,
+) -> Result<Substitute, HealRefusal> {
+    request.confirm_without_read_attribute(capture, |capture| {
         let tree = CaptureTree::new(capture);
         let page = Fingerprinter::new(&tree);
         // The locator's spelling is used only when there is no memory. It must not overrule a
@@ -86,14 +94,15 @@ pub(crate) fn check_model_choice(
     request: &HealRequest<'_>,
     choice: &ModelChoice,
 ) -> Result<Substitute, String> {
-    let check = |capture: &Capture| {
-        let substitute = check_choice(capture, request, choice)?;
-        refuse_if_hidden_from_roles(&CaptureTree::new(capture), request, substitute.node)?;
-        Ok(substitute)
-    };
-    request
-        .confirm_without_read_attribute(&capture.with_masked_text_hidden(), check)
-        .map_err(|refusal| refusal.reason)
+    let capture = capture.with_masked_text_hidden();
+    let checked = request.confirm_with_other_tests(|request| {
+        request.confirm_without_read_attribute(&capture, |capture| {
+            let substitute = check_choice(capture, request, choice)?;
+            refuse_if_hidden_from_roles(&CaptureTree::new(capture), request, substitute.node)?;
+            Ok(substitute)
+        })
+    });
+    checked.map_err(|refusal| refusal.reason)
 }
 
 /// Returns the elements that came closest to a heal, best first, each with a score and an

@@ -8,6 +8,7 @@ use crate::dom::{Capture, ClickEffect, RememberedElement, SelectorPart};
 
 /// The input of healing: a locator that matches nothing in one document, what the step wants the
 /// element for, and what passing runs have remembered about the element.
+#[derive(Clone, Copy)]
 pub(crate) struct HealRequest<'a> {
     /// The calls of the locator, such as `.locator("li")` and `.first()`, in order.
     pub parts: &'a [SelectorPart],
@@ -16,6 +17,9 @@ pub(crate) struct HealRequest<'a> {
     pub purpose: Purpose,
     /// The element that the locator found in earlier passing runs, if it has been remembered.
     pub memory: Option<&'a RememberedElement>,
+    /// If `memory` is not the test's own: each description that other tests have of the locator's
+    /// element, with the name of a test that has it. The first is `memory`.
+    pub other_tests: &'a [(String, RememberedElement)],
     /// The network requests that a click on the element caused in earlier passing runs.
     pub effect: Option<&'a ClickEffect>,
     /// Whether the step is a click. Only a click can be healed by trying out an element that may be
@@ -36,11 +40,44 @@ impl HealRequest<'_> {
             description: None,
             purpose,
             memory: None,
+            other_tests: &[],
             effect: None,
             is_click: false,
             was_healed_before: false,
             read_attribute: None,
         }
+    }
+
+    /// Runs `choose` for this request. If the memory is that of other tests, runs it with each of
+    /// their descriptions, and refuses unless all lead to the same element by the same evidence.
+    pub(super) fn confirm_with_other_tests(
+        &self,
+        choose: impl Fn(&Self) -> Result<Substitute, HealRefusal>,
+    ) -> Result<Substitute, HealRefusal> {
+        let mut outcome = choose(self);
+        let Some(((first_test, first), others)) = self.other_tests.split_first() else {
+            return outcome;
+        };
+        let choice_in = |outcome: &Result<Substitute, HealRefusal>| {
+            outcome.as_ref().ok().map(|substitute| (substitute.node, substitute.evidence))
+        };
+        for (test, remembered) in others {
+            if choice_in(&choose(&Self { memory: Some(remembered), ..*self }))
+                != choice_in(&outcome)
+            {
+                return Err(format!(
+                    "it has found different elements in other tests: {} in {first_test}, and {} in {test}",
+                    first.element.describe_with_place(),
+                    remembered.element.describe_with_place()
+                )
+                .into());
+            }
+        }
+        match &mut outcome {
+            Ok(substitute) => substitute.reasons.push(format!("that memory is from {first_test}")),
+            Err(refusal) => refusal.reason += &format!(", going by the memory of {first_test}"),
+        }
+        outcome
     }
 
     /// Runs `choose` on the page and returns its result. If the step reads an attribute, runs

@@ -33,6 +33,10 @@ pub struct Decision {
     /// The model's confidence, from 0 to 100.
     #[serde(default)]
     pub percent: u8,
+    /// Whether a second model has agreed. While `ai.second` is set, only such a decision is
+    /// repeated.
+    #[serde(default, rename = "agreed")]
+    pub is_agreed: bool,
     /// The model's explanation.
     #[serde(default)]
     pub reason: String,

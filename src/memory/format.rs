@@ -36,6 +36,9 @@ pub struct MemoryEntry {
     /// The locators that have worked in place of this one when it was broken.
     #[serde(default)]
     pub healed_to: Vec<String>,
+    /// The locators that a review has written in place of this one, in the form of `locator`.
+    #[serde(default)]
+    pub replaced_by: Vec<String>,
     /// The suggested replacements and other fixes that a person has rejected in
     /// `cargo mendwright review`.
     #[serde(default)]

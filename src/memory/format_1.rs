@@ -135,6 +135,7 @@ impl OldEntry {
             locator: self.locator,
             route: self.route,
             healed_to: self.healed_to,
+            replaced_by: Vec::new(),
             rejected: self.rejected.iter().map(|words| Rejection::from_words(words)).collect(),
             decided: self.decided.into_iter().map(OldDecision::migrated).collect(),
             found: self.found.into_iter().map(found).collect(),
@@ -163,6 +164,7 @@ impl OldDecision {
             peers: if has_peers { likeness.peers() } else { Vec::new() },
         });
         Decision {
+            is_agreed: false,
             written: self.written,
             page_digest: if is_choice || is_missing { String::new() } else { self.premise },
             stuck_reason: is_for_stuck_step.then_some(stuck_reason),

@@ -3,13 +3,15 @@
 //! Each test has one memory file, which users commit. When a locator stops matching, its remembered
 //! element is used to find the same element again, which is called healing. The file also keeps
 //! what an AI model has decided for the test's actions and assertions, and the suggested changes to
-//! locators that a person has rejected.
+//! locators that a person has rejected. For a locator that a test's own file lacks, the files of the
+//! other tests are searched.
 
 mod decisions;
 mod file;
 mod format;
 mod format_1;
 mod key;
+mod other_tests;
 mod redaction;
 #[cfg(feature = "command")]
 mod review;

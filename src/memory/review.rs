@@ -41,8 +41,8 @@ impl MemoryFile {
     /// the test's source has been changed from one to the other. If `old` names a frame, the
     /// locators inside that frame are copied too.
     ///
-    /// The entries of `old` stay, since another line of the test may still use it. If none does,
-    /// the next passing run drops them.
+    /// The entries of `old` stay, since another line of the test may still use it. They stay
+    /// for as long as the test uses `new`, so that other tests can heal from them.
     pub fn carry_over(&mut self, old: &str, new: &str) {
         let renamed = |text: &str, mask: fn(&str) -> String| {
             let rest = text.strip_prefix(&mask(old))?;
@@ -54,6 +54,10 @@ impl MemoryFile {
             for mut found in entry.found {
                 let Some(written) = renamed(&found.written, without_generated) else { continue };
                 found.written = written;
+                let replaced_by = &mut self.entry(&entry.locator, &entry.route).replaced_by;
+                if !replaced_by.contains(&locator) {
+                    replaced_by.push(locator.clone());
+                }
                 let known = &mut self.entry(&locator, &entry.route).found;
                 if !known.iter().any(|other| {
                     (&other.written, &other.digests) == (&found.written, &found.digests)

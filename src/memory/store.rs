@@ -10,11 +10,14 @@
 //! `*` in place of record ids. A `MemoryKey` names an entry. Locators such as `#cancel-17` and
 //! `#cancel-42` share the entry `#cancel-*`, and the `written` fields tell them apart.
 
+use std::cell::RefCell;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::format::{FoundElement, MemoryEntry, MemoryFile, PartMatch};
 use super::key::{pattern_of, without_generated, without_numbers};
+use super::other_tests::OtherTests;
 use super::redaction::redact_entry;
 use super::{Decision, MemoryError, MemoryKey};
 use crate::config::MemoryMode;
@@ -52,6 +55,8 @@ pub(crate) struct Memory {
     /// A digest of the test's actions and navigations so far. The digest tells apart the uses of a
     /// locator that finds different elements at different points of the test.
     input_digest: String,
+    /// The results of the searches in other tests' files so far.
+    searched: RefCell<Vec<(MemoryKey, Arc<OtherTests>)>>,
 }
 
 /// The result of looking up a locator's element in memory.
@@ -155,6 +160,7 @@ impl Memory {
             kept: Vec::new(),
             effects: Vec::new(),
             input_digest: String::new(),
+            searched: RefCell::default(),
         }
     }
 
@@ -184,8 +190,9 @@ impl Memory {
     /// Returns whether a person has rejected this change to the locator in
     /// `cargo mendwright review`.
     pub fn is_rejected(&self, key: &MemoryKey, change: &Rejection) -> bool {
-        self.stored_entry(key)
-            .is_some_and(|entry| entry.rejected.contains(&change.map_texts(pattern_of)))
+        let change = change.map_texts(pattern_of);
+        self.stored_entry(key).is_some_and(|entry| entry.rejected.contains(&change))
+            || self.other_tests(key).is_some_and(|others| others.rejected.contains(&change))
     }
 
     /// Returns every element that earlier passing runs found with exactly this locator on this
@@ -200,11 +207,57 @@ impl Memory {
         self.seen.iter().any(|(seen, _)| seen.key == *key)
     }
 
-    /// Looks up the element that the locator found in earlier runs. If it found several, picks the
-    /// one that it found after the same actions and navigations as this run has made so far.
-    /// Returns `Refused` if that does not single out one element, if the locator has found elements
-    /// only on another route, or if the file could not be read.
+    /// Looks up the element to heal the locator to: in this test's memory or, if that has nothing
+    /// on the locator, in that of the other tests. The caller must then also heed
+    /// [`Self::elements_of_other_tests`].
     pub fn look_up(&self, key: &MemoryKey) -> MemoryLookup {
+        let Some(others) = self.other_tests(key) else { return self.look_up_own(key) };
+        let elements = others.elements(&self.input_digest);
+        match (&others.problem, elements.first()) {
+            (Some(problem), _) => MemoryLookup::Refused(problem.clone()),
+            (None, None) => MemoryLookup::Nothing,
+            (None, Some((_, first))) => {
+                // A click's requests identify a control only if they are the same in every test.
+                let effect = first.effect.clone().filter(|effect| {
+                    let has_same_requests = |other: &ClickEffect| other.requests == effect.requests;
+                    elements.iter().filter_map(|(_, it)| it.effect.as_ref()).all(has_same_requests)
+                });
+                MemoryLookup::Found(Box::new(FoundElement { effect, ..(*first).clone() }))
+            }
+        }
+    }
+
+    /// If this test's memory has nothing on the locator, returns each distinct description that
+    /// other tests have of its element, with the name of a test that has it.
+    pub fn elements_of_other_tests(&self, key: &MemoryKey) -> Vec<(String, RememberedElement)> {
+        let mut distinct: Vec<(String, RememberedElement)> = Vec::new();
+        let Some(others) = self.other_tests(key) else { return distinct };
+        for (test, found) in others.elements(&self.input_digest) {
+            if distinct.iter().all(|(_, known)| *known != found.remembered) {
+                distinct.push((test.to_owned(), found.remembered.clone()));
+            }
+        }
+        distinct
+    }
+
+    /// Returns what the other tests remember of the locator, or `None` if memory is off or this
+    /// test's own memory decides.
+    fn other_tests(&self, key: &MemoryKey) -> Option<Arc<OtherTests>> {
+        if self.mode == MemoryMode::Off || !matches!(self.look_up_own(key), MemoryLookup::Nothing) {
+            return None;
+        }
+        let searched = &mut *self.searched.borrow_mut();
+        if searched.iter().all(|(known, _)| known != key) {
+            searched.push((key.clone(), Arc::new(OtherTests::search(&self.path, key))));
+        }
+        searched.iter().find(|(known, _)| known == key).map(|(_, others)| Arc::clone(others))
+    }
+
+    /// Looks up the element that the locator found in earlier runs of this test. If it found
+    /// several, picks the one that it found after the same actions and navigations as this run has
+    /// made so far. Returns `Refused` if that does not single out one element, if the locator has
+    /// found elements only on another route, or if the file could not be read.
+    pub fn look_up_own(&self, key: &MemoryKey) -> MemoryLookup {
         if let Some(problem) = &self.problem {
             return MemoryLookup::Refused(problem.clone());
         }
@@ -473,8 +526,16 @@ impl Memory {
         for entry in &mut next.entries {
             drop_needless_input_digests(entry);
         }
-        for stored in &self.stored.entries {
-            self.merge_stored_entry(stored, &mut next);
+        let is_in_use = |locator: &String, route: &String| {
+            next.entries.iter().any(|entry| entry.locator == *locator && entry.route == *route)
+        };
+        let is_worth_keeping = |stored: &MemoryEntry| {
+            !stored.rejected.is_empty()
+                || stored.replaced_by.iter().any(|new| is_in_use(new, &stored.route))
+        };
+        let are_worth_keeping = Vec::from_iter(self.stored.entries.iter().map(is_worth_keeping));
+        for (stored, is_worth_keeping) in self.stored.entries.iter().zip(are_worth_keeping) {
+            self.merge_stored_entry(stored, is_worth_keeping, &mut next);
         }
         next.entries.retain(|entry| !entry.is_empty());
         for entry in &mut next.entries {
@@ -483,24 +544,31 @@ impl Memory {
         if next == self.stored { Ok(()) } else { next.write(&self.path) }
     }
 
-    /// Copies into `next` the parts of a stored entry that must survive this run: the fixes that a
-    /// person has rejected, and the elements of locators that were passed to `keep`. An entry with
-    /// a rejected fix keeps all its elements if this run has neither used the entry nor passed its
-    /// locator to `keep`.
-    fn merge_stored_entry(&self, stored: &MemoryEntry, next: &mut MemoryFile) {
+    /// Copies into `next` the parts of a stored entry that must survive this run: the decisions of
+    /// a review, and the elements of locators that were passed to `keep`.
+    ///
+    /// An entry that this run has not used is dropped, unless its locator was passed to `keep` or
+    /// it `is_worth_keeping`. That is so if it has a fix that a person has rejected, since the run
+    /// may only have skipped the branch of the test that uses the locator. It is also so while the
+    /// test uses the locator that a review has put in its place, since other tests may still have
+    /// the old one.
+    fn merge_stored_entry(
+        &self,
+        stored: &MemoryEntry,
+        is_worth_keeping: bool,
+        next: &mut MemoryFile,
+    ) {
         let kept: Vec<_> = self.kept.iter().filter(|key| key.locator == stored.locator).collect();
         let is_used = next
             .entries
             .iter()
             .any(|entry| entry.locator == stored.locator && entry.route == stored.route);
-        // An entry that this run has not used is dropped, unless its locator was passed to `keep`
-        // or it has a fix that a person has rejected. The rejection must not be lost, since the run
-        // may only have skipped the branch of the test that uses the locator.
-        if kept.is_empty() && !is_used && stored.rejected.is_empty() {
+        if kept.is_empty() && !is_used && !is_worth_keeping {
             return;
         }
         let entry = next.entry(&stored.locator, &stored.route);
         entry.rejected.clone_from(&stored.rejected);
+        entry.replaced_by.clone_from(&stored.replaced_by);
         let key = MemoryKey {
             locator: stored.locator.clone(),
             route: stored.route.clone(),

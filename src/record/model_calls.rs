@@ -8,30 +8,33 @@ use std::time::Duration;
 use super::stored::remedy::ModelCall;
 use crate::sync::lock;
 
+/// For each question, the calls that were made at once: one, or one to each of two models.
 #[derive(Default)]
-pub(crate) struct ModelCalls(Mutex<Vec<ModelCall>>);
+pub(crate) struct ModelCalls(Mutex<Vec<Vec<ModelCall>>>);
 
 impl ModelCalls {
-    /// Notes a new call and returns its number. Until it ends, the call counts as taking all of
-    /// `time_limit`. Time spent on the model extends the test's own time limit, so the test does
-    /// not time out during the call.
-    pub fn begin(&self, time_limit: Duration) -> usize {
-        let calls = &mut *lock(&self.0);
+    /// Notes a new question to `model_count` models, and returns its number. Until it ends, it
+    /// counts as taking all of `time_limit`. Time spent on a model extends the test's own time
+    /// limit, so the test does not time out during the call.
+    pub fn begin(&self, model_count: usize, time_limit: Duration) -> usize {
+        let questions = &mut *lock(&self.0);
         let milliseconds = time_limit.as_millis() as u64;
-        calls.push(ModelCall { milliseconds, ..ModelCall::default() });
-        calls.len() - 1
+        questions.push(vec![ModelCall { milliseconds, ..ModelCall::default() }; model_count]);
+        questions.len() - 1
     }
 
-    /// Notes what the call with this number has really cost.
-    pub fn end(&self, number: usize, cost: ModelCall) {
-        lock(&self.0)[number] = cost;
+    /// Notes what the calls for the question with this number have really cost.
+    pub fn end(&self, number: usize, costs: Vec<ModelCall>) {
+        lock(&self.0)[number] = costs;
     }
 
     pub fn all(&self) -> Vec<ModelCall> {
-        lock(&self.0).clone()
+        lock(&self.0).concat()
     }
 
+    /// How long the test has waited for answers.
     pub fn total_time(&self) -> Duration {
-        lock(&self.0).iter().map(|call| Duration::from_millis(call.milliseconds)).sum()
+        let longest = |calls: &Vec<ModelCall>| calls.iter().map(|call| call.milliseconds).max();
+        Duration::from_millis(lock(&self.0).iter().filter_map(longest).sum())
     }
 }

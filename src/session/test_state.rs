@@ -22,12 +22,12 @@ use super::panel_window::PanelWindow;
 use super::passed_assertions::ProvisionalChecks;
 use super::servers::TestServers;
 use super::trace_activity::TraceActivity;
-use crate::ai::Model;
+use crate::ai::Models;
 use crate::config::Settings;
 use crate::dom::Selector;
 use crate::driver::{self, BrowserPage};
 use crate::error::{Error, ErrorKind, Result};
-use crate::memory::{Memory, MemoryFile, MemoryKey};
+use crate::memory::{Decision, Memory, MemoryFile, MemoryKey};
 use crate::naming;
 use crate::protocol::Browser;
 use crate::record::Record;
@@ -53,7 +53,7 @@ pub(crate) struct TestState {
     pub settings: Arc<Settings>,
     pub record: Arc<Record>,
     pub servers: TestServers,
-    pub model: Model,
+    pub models: Models,
     /// The test's runtime. The test's background handlers, such as the closures that answer routed
     /// requests, are spawned on it.
     pub runtime: tokio::runtime::Handle,
@@ -144,7 +144,7 @@ impl TestState {
         });
         Arc::new(Self {
             servers: TestServers::new(web_servers),
-            model: Model::new(settings.ai.clone(), record.writer.run_folder()),
+            models: Models::new(settings.ai.clone(), record.writer.run_folder()),
             runtime: tokio::runtime::Handle::current(),
             background_handlers: BackgroundHandlers::default(),
             inputs: InputHistory::default(),
@@ -335,6 +335,14 @@ impl TestState {
     /// The key under which memory stores what it knows of `locator` on the page at `url`.
     pub fn memory_key(&self, locator: &str, url: &str) -> MemoryKey {
         MemoryKey::new(locator, url, &self.record.redactor)
+    }
+
+    /// What models have decided for the steps with this key, and may be repeated. With `ai.second`,
+    /// that leaves out the decisions of one model alone.
+    pub fn stored_decisions(&self, key: &MemoryKey) -> Vec<Decision> {
+        let mut decisions = self.memory().decisions(key);
+        decisions.retain(|decision| decision.is_agreed || !self.models.needs_agreement());
+        decisions
     }
 
     /// The inspector's window, while a person is running the test one step at a time.

@@ -21,7 +21,7 @@ use tokio::time::{Instant, sleep};
 use url::Url;
 
 use super::{Provider, ProviderError, Question, Reply};
-use crate::config::{AiSettings, ModelApi};
+use crate::config::{ModelApi, ModelSettings};
 use crate::redact::MASK;
 use crate::web::{client_builder_for, merge_json};
 use api_format::{ApiFormat, RequestInput, SCHEMA_PLACEHOLDER};
@@ -30,6 +30,8 @@ use retries::RequestFailure;
 /// The largest reply that is read, in bytes.
 const LARGEST_REPLY: usize = 4 << 20;
 
+const DEFAULT_OUTPUT_TOKENS: u32 = 4096;
+
 /// Advice for a 401 or 403 when no key was sent. It is put before the server's own message, since a
 /// long error is cut at its end.
 const NO_KEY_SENT: &str =
@@ -37,7 +39,9 @@ const NO_KEY_SENT: &str =
 
 pub(super) struct HostedProvider {
     api: &'static ApiFormat,
-    settings: AiSettings,
+    settings: ModelSettings,
+    /// The time limit for one call, including its retries.
+    timeout: Duration,
     model: String,
     url: Url,
     key: Option<String>,
@@ -50,7 +54,7 @@ pub(super) struct HostedProvider {
 impl HostedProvider {
     /// Creates the provider that `settings` describe. The error says which setting, API key or
     /// Cargo feature is missing, or why the HTTP client could not be built.
-    pub fn new(settings: &AiSettings) -> Result<Self, String> {
+    pub fn new(settings: &ModelSettings, timeout: Duration) -> Result<Self, String> {
         let api = match settings.provider {
             Some(ModelApi::Anthropic) => &anthropic::FORMAT,
             Some(ModelApi::Gemini) => &gemini::FORMAT,
@@ -79,7 +83,16 @@ impl HostedProvider {
             .build()
             .map_err(|error| error.to_string())?;
         let uses_other_limit_name = AtomicBool::new(false);
-        Ok(Self { api, settings: settings.clone(), model, url, key, client, uses_other_limit_name })
+        Ok(Self {
+            api,
+            settings: settings.clone(),
+            timeout,
+            model,
+            url,
+            key,
+            client,
+            uses_other_limit_name,
+        })
     }
 
     /// Builds the request's body, with the user's `ai.extra_body` merged in.
@@ -88,7 +101,7 @@ impl HostedProvider {
             question,
             image: base64::engine::general_purpose::STANDARD.encode(&question.screenshot),
             model: &self.model,
-            max_output_tokens: self.settings.max_output_tokens,
+            max_output_tokens: self.settings.max_output_tokens.unwrap_or(DEFAULT_OUTPUT_TOKENS),
             host: self.url.host_str().unwrap_or_default(),
         });
         merge_json(&mut body, &Value::Object(self.settings.extra_body.clone()));
@@ -174,7 +187,7 @@ impl Provider for HostedProvider {
             }
             failures += 1;
             let is_in_time =
-                |pause: &Duration| started.elapsed().saturating_add(*pause) < self.settings.timeout;
+                |pause: &Duration| started.elapsed().saturating_add(*pause) < self.timeout;
             match failure.pause_after(failures).filter(is_in_time) {
                 Some(pause) => sleep(pause).await,
                 None => return Err(self.without_key(failure.message).into()),

@@ -265,7 +265,7 @@ impl Page {
     /// Uses this provider for the rest of the test, in place of `ai.provider`. If `ai.enabled` is
     /// false, this provider is not called either.
     pub fn set_ai_provider(&self, provider: impl Provider) {
-        self.scope.test.model.set_provider(provider);
+        self.scope.test.models.set_provider(provider);
     }
 
     /// Runs `handler` when an action or a navigation fails and the model says that the failure is

@@ -47,15 +47,10 @@ pub(super) fn apply_layer(
         settings.base_url = None;
         settings.base_url_template = None;
     }
-    let model_address = |settings: &Settings| (settings.ai.provider, settings.ai.base_url.clone());
-    let inherited_address = model_address(settings);
-    let inherited_key = settings.ai.api_key_env.take();
+    let inherited = settings.ai.clone();
+    (settings.ai.first.api_key_env, settings.ai.second.api_key_env) = (None, None);
     file.apply_table(settings, table, "")?;
-    // An inherited API key is kept only if this table leaves the model's provider and URL
-    // unchanged. Otherwise the key would be sent to a server that it was not meant for.
-    if settings.ai.api_key_env.is_none() && model_address(settings) == inherited_address {
-        settings.ai.api_key_env = inherited_key;
-    }
+    settings.ai.inherit_keys(&inherited);
     Ok(())
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use futures_util::future::LocalBoxFuture;
 
-use crate::ai::{self, Model};
+use crate::ai::{self, Models};
 use crate::api::Context;
 use crate::config::{self, Engine, MemoryMode, Settings};
 use crate::error::Result;
@@ -96,20 +96,24 @@ impl<'a> Doctor<'a> {
     /// `should_call` is true, since a call costs money.
     pub fn check_model(&self, should_call: bool) -> Result<String, String> {
         let record = self.open_record();
-        let model = Model::new(self.settings.ai.clone(), record.writer.run_folder());
-        if let Some(reason) = model.disabled_reason() {
+        let models = Models::new(self.settings.ai.clone(), record.writer.run_folder());
+        if let Some(reason) = models.disabled_reason() {
             return Ok(format!("none, since {reason}; nothing leaves this machine"));
         }
-        let name = self.settings.ai.model.as_deref().unwrap_or("the provider's model");
-        model.check()?;
+        models.check()?;
+        let ai = &self.settings.ai;
+        let names =
+            Vec::from_iter([&ai.first, &ai.second].iter().filter_map(|it| it.model.as_deref()));
+        let named = names.join(" with ");
         if !should_call {
-            return Ok(format!("{name} is set up; --ask-model makes a call to it"));
+            return Ok(format!("{named} is set up; --ask-model makes a call to it"));
         }
         let screenshot = Image::blank(64, 64).encode().map_err(|error| error.to_string())?;
         let description = record.redactor.mask_secrets("a blank screen");
         let question = ai::appearance_question(&description, screenshot);
-        block_on(Box::pin(model.ask(&question, &record)))?;
-        Ok(format!("{name} answered in {:.1} s", record.model_calls.total_time().as_secs_f64()))
+        let questions = vec![question; names.len()];
+        block_on(Box::pin(async { Ok(models.ask(&questions, &record).await?.concat()) }))?;
+        Ok(format!("{named} answered in {:.1} s", record.model_calls.total_time().as_secs_f64()))
     }
 
     /// Opens a record, the log to which clicks and model calls report, as they do in a test.

@@ -106,7 +106,8 @@ fn has_reason_to_heal_early(run: &StepRun<'_>, segment: usize) -> bool {
     let key = run.memory_key(segment);
     let test = &run.scope.test;
     let memory = test.memory();
-    match memory.look_up(&key) {
+    // How long another test has waited for the element says nothing about this one.
+    match memory.look_up_own(&key) {
         MemoryLookup::Found(found) => {
             run.deadline.started().elapsed() >= Duration::from_millis(found.delay_ms) * 3 / 2
         }

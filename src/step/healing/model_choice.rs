@@ -40,7 +40,7 @@ pub(in crate::step) async fn heal_to_choice(
 ) -> Result<Selector, String> {
     let is_first_find = run.plan.is_find()
         && matches!(
-            run.scope.test.memory().look_up(&run.memory_key(segment)),
+            run.scope.test.memory().look_up_own(&run.memory_key(segment)),
             MemoryLookup::Nothing
         );
     let is_settled = run.has_settled_for_heal();

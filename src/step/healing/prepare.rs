@@ -80,7 +80,8 @@ pub(in crate::step) fn with_heal_request<T>(
     let Some(purpose) = plan.kind.purpose() else {
         return use_request(Err("such a step never heals".to_owned()));
     };
-    let lookup = scope.test.memory().look_up(&run.memory_key(segment));
+    let key = run.memory_key(segment);
+    let lookup = scope.test.memory().look_up(&key);
     let found = match lookup {
         MemoryLookup::Refused(reason) => return use_request(Err(reason)),
         MemoryLookup::Found(found) => Some(found),
@@ -95,12 +96,17 @@ pub(in crate::step) fn with_heal_request<T>(
     // stored.
     let reworded = scope.test.locator_findings().reworded_element(&written);
     let reworded = reworded.filter(|_| matches!(purpose, Purpose::Read(_)));
+    let other_tests = match reworded {
+        Some(_) => Vec::new(),
+        None => scope.test.memory().elements_of_other_tests(&key),
+    };
     let description = plan.locator.as_ref().and_then(|locator| locator.description.as_deref());
     use_request(Ok(&HealRequest {
         parts: segments[segment],
         description: description.filter(|_| is_last),
         purpose: if is_last { purpose } else { Purpose::EnterFrame },
         memory: reworded.as_ref().or(found.as_ref().map(|found| &found.remembered)),
+        other_tests: &other_tests,
         effect: found.as_ref().and_then(|found| found.effect.as_ref()),
         is_click: is_last && plan.is_click(),
         was_healed_before,

@@ -172,7 +172,7 @@ impl MemoryObserver {
         purpose: Purpose,
     ) {
         let memory = run.scope.test.memory();
-        let MemoryLookup::Found(found) = memory.look_up(key) else { return };
+        let MemoryLookup::Found(found) = memory.look_up_own(key) else { return };
         let locator = run.segment_parts(run.last_segment());
         let change_from =
             |old: &Fingerprint| heal::compare_with_remembered(old, now, locator, purpose);

@@ -9,13 +9,14 @@
 
 use tokio::time::Instant;
 
+use super::agreement::agreed_remedy;
 use super::frame_captures::FrameCaptures;
 use super::moves::RunStep;
 use super::note::ModelNote;
 use super::question::{self, AnsweredQuestion};
 use super::recovery_request::{RecoveryRequest, RemedyHistory, RemedyKind};
 use super::remedies::{self, ResolvedRemedy, decision_key};
-use crate::ai::{StepAdvice, StepVerdict};
+use crate::ai::StepAdvice;
 use crate::driver::{Attempt, Obstacle};
 use crate::error::ErrorKind;
 use crate::memory::{Decision, MemoryKey};
@@ -225,7 +226,7 @@ impl ModelAdvisor {
         if self.has_given_up {
             return ModelAnswer::Unusable;
         }
-        if let Some(why) = run.scope.test.model.disabled_reason() {
+        if let Some(why) = run.scope.test.models.disabled_reason() {
             self.has_given_up = true;
             // Most tests have no model, so the step's notes mention the lack of a model only if the
             // step needs one to find its element, as `page.find("…")` does.
@@ -247,11 +248,12 @@ impl ModelAdvisor {
                 return ModelAnswer::Unusable;
             }
         };
-        let StepAdvice { failure, confidence, .. } = advice;
-        self.add_note(
-            run,
-            ModelNote::Diagnosis { failure, confidence, reason: advice.reason.clone() },
-        );
+        let models = &run.scope.test.models;
+        for (index, StepAdvice { failure, confidence, reason, .. }) in advice.iter().enumerate() {
+            let model = models.needs_agreement().then(|| models.title(index));
+            let (failure, confidence, reason) = (*failure, *confidence, reason.clone());
+            self.add_note(run, ModelNote::Diagnosis { model, failure, confidence, reason });
+        }
         resolve_advice(run.scope, &advice, &captures, request).await.unwrap_or_else(|why| {
             self.add_note(run, ModelNote::NotFollowed(why));
             ModelAnswer::Unusable
@@ -271,8 +273,7 @@ impl ModelAdvisor {
 }
 
 fn stored_decisions(run: &StepRun<'_>) -> Vec<Decision> {
-    let key = decision_key(run);
-    run.scope.test.memory().decisions(&key)
+    run.scope.test.stored_decisions(&decision_key(run))
 }
 
 /// Returns those of memory's decisions whose elements are on the page, with the elements pinned.
@@ -307,48 +308,29 @@ fn resolve_decisions(
     found.into_iter().map(resolve).collect()
 }
 
-/// Turns the model's advice into a remedy with its elements pinned, or into `ModelAnswer::Fail`.
-/// Fails with the reason if the advice is too unsure, is not allowed for this step, or names an
-/// element that was not listed. Two kinds of advice are never too unsure: to proceed with the step
-/// as it is, and to fail a step that has been tried already.
+/// Turns the advice of the models into a remedy with its elements pinned, or into
+/// `ModelAnswer::Fail`. Fails with the reason if the advice does not count, is not allowed for this
+/// step, or names an element that was not listed.
 async fn resolve_advice(
     scope: &StepScope,
-    advice: &StepAdvice,
+    advice: &[StepAdvice],
     captures: &FrameCaptures,
     request: &RecoveryRequest,
 ) -> Result<ModelAnswer, String> {
-    let least_confidence = scope.settings().ai.min_confidence;
-    let is_sure = advice.confidence >= least_confidence;
-    // A handler that the test has registered for this kind of failure comes before the model's
-    // remedy.
-    let has_handler = is_sure
-        && request.allows(RemedyKind::Handler)
-        && scope.state.idle_failure_handler(advice.failure).is_some();
-    let by_number = match &advice.verdict {
-        StepVerdict::Proceed => Remedy::Proceed,
-        _ if has_handler => Remedy::Handler { failure: advice.failure },
-        // An unsure `fail` must not stop a step that has not even been tried.
-        StepVerdict::Fail if is_sure || !request.is_before_attempt => return Ok(ModelAnswer::Fail),
-        _ if !is_sure => {
-            return Err(format!(
-                "it is less sure than the `ai.min_confidence` of {least_confidence}"
-            ));
-        }
-        StepVerdict::Retry | StepVerdict::Fail => Remedy::Wait,
-        StepVerdict::Element(number) => Remedy::Element { element: *number, point: None },
-        // A point has no element number. Its canvas is looked up below.
-        StepVerdict::Point(point) => Remedy::Element { element: 0, point: Some(*point) },
-        StepVerdict::Moves(moves) => Remedy::Moves { moves: moves.clone() },
+    let Some(by_number) = agreed_remedy(scope, advice, captures, request)? else {
+        return Ok(ModelAnswer::Fail);
     };
     request.check(RemedyKind::of(&by_number))?;
     let remedy = match by_number {
         Remedy::Element { point: Some(point), .. } => captures.pin_canvas_at(point, scope).await?,
         _ => captures.pin(&by_number.try_map(|number| captures.listed_element(*number))?, scope),
     };
+    let reasons = Vec::from_iter(advice.iter().map(|it| it.reason.as_str()));
+    let reason = reasons.join(" The second model agrees: ");
     Ok(ModelAnswer::Remedy(Box::new(ResolvedRemedy {
         remedy,
-        reason: scope.record().redactor.mask_secrets(&advice.reason).into(),
-        confidence: advice.confidence,
+        reason: scope.record().redactor.mask_secrets(&reason).into(),
+        confidence: advice.iter().map(|it| it.confidence).fold(1.0, f64::min),
         from_memory: None,
     })))
 }

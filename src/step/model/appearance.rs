@@ -91,14 +91,14 @@ impl AppearanceCheck {
         let screenshot = self.scope.masked_screenshot().await?;
         let previous_digest =
             std::mem::replace(&mut self.screenshot_digest, digest(&screenshot.png));
-        let stored = test.memory().decisions(&key);
+        let stored = test.stored_decisions(&key);
         if let Some(decision) =
             stored.into_iter().find(|decision| decision.page_digest == self.decision_digest())
         {
             test.memory().note_decision(&key, decision);
             return Ok(());
         }
-        if let Some(why) = test.model.disabled_reason() {
+        if let Some(why) = test.models.disabled_reason() {
             let reason = format!("it needs a vision model, and {why}");
             return Err(Obstacle::Fatal(ErrorKind::Settings, reason));
         }
@@ -119,34 +119,51 @@ impl AppearanceCheck {
         Err(Obstacle::NeedsModel)
     }
 
-    /// Asks the model the question. If the screenshot passes, stores that in memory and in
-    /// `result`, and otherwise adds it to `failed_screenshots`. Fails if there is no readable
-    /// answer.
-    async fn judge(&mut self, question: &Question) -> Result<(), String> {
+    /// Asks each model the question. If the screenshot passes for all of them, stores that in
+    /// memory and in `result`, and otherwise adds it to `failed_screenshots`. Fails if an answer is
+    /// missing or cannot be read.
+    async fn judge(&mut self, question: Question) -> Result<(), String> {
         let test = Arc::clone(&self.scope.test);
-        let key = self.memory_key();
-        let answer = AppearanceAnswer::read(&test.model.ask(question, &test.record).await?)?;
-        let reason: String = test.record.redactor.mask_secrets(&answer.reason).into();
-        let percent = answer.confidence * 100.0;
-        if answer.fits_description() == Some(!self.is_negated)
-            && answer.confidence >= self.scope.settings().ai.min_confidence
-        {
+        let (key, models) = (self.memory_key(), &test.models);
+        let replies = models.ask(&vec![question; models.units().len()], &test.record).await?;
+        let answers = models.collect(replies.iter().map(|reply| AppearanceAnswer::read(reply)))?;
+        let reason_of = |answer: &AppearanceAnswer| -> String {
+            test.record.redactor.mask_secrets(&answer.reason).into()
+        };
+        let passes = |answer: &AppearanceAnswer| {
+            answer.fits_description() == Some(!self.is_negated)
+                && answer.confidence >= self.scope.settings().ai.min_confidence
+        };
+        if answers.iter().all(passes) {
+            let confidence = answers.iter().map(|answer| answer.confidence).fold(1.0, f64::min);
             let decision = Decision {
                 written: key.written.clone(),
                 page_digest: self.decision_digest(),
                 stuck_reason: None,
                 dialogs: None,
-                percent: percent.round() as u8,
-                reason,
+                percent: (confidence * 100.0).round() as u8,
+                is_agreed: models.needs_agreement(),
+                reason: reason_of(&answers[0]),
                 remedy: Remedy::Proceed,
             };
             test.memory().note_decision(&key, decision);
             self.result = Some(Ok(()));
         } else {
+            let judgement_of = |(index, answer): (usize, &AppearanceAnswer)| {
+                let (reason, percent) = (reason_of(answer), answer.confidence * 100.0);
+                format!("{reason:?}, {} says (confidence {percent:.0}%)", models.title(index))
+            };
+            let mut lines = Vec::from_iter(answers.iter().enumerate().map(judgement_of));
+            if let Some(index) = answers.iter().position(passes) {
+                lines.push(format!(
+                    "the models disagree: it passes only for {}",
+                    models.title(index)
+                ));
+            }
             self.failed_screenshots.push(FailedScreenshot {
                 digest: self.screenshot_digest.clone(),
                 judged_at: Instant::now(),
-                judgement: format!("{reason:?}, the model says (confidence {percent:.0}%)"),
+                judgement: lines.join("\n"),
             });
         }
         Ok(())
@@ -163,7 +180,7 @@ impl Operation for AppearanceCheck {
     fn ask_model(&mut self) -> BoxFuture<'_, ()> {
         Box::pin(async {
             if let Some(question) = self.question.take()
-                && let Err(why) = self.judge(&question).await
+                && let Err(why) = self.judge(question).await
             {
                 let reason = format!("the model gave no answer: {why}");
                 self.result = Some(Err(Obstacle::Fatal(ErrorKind::Assertion, reason)));

@@ -92,6 +92,7 @@ impl FrameCaptures {
     /// Chooses the elements to show to the model, and returns a line for each. The innermost
     /// document's elements come first, led by those that the step most likely means.
     pub fn list_elements(&mut self, run: &StepRun<'_>, coordinates: &Coordinates) -> Vec<String> {
+        self.listed.clear();
         let mut lines = Vec::new();
         let last_segment = self.documents.len() - 1;
         for (segment, document) in self.documents.iter().enumerate().rev() {
@@ -125,6 +126,12 @@ impl FrameCaptures {
         element.copied().ok_or_else(|| {
             format!("there is no element {number} among the {} listed", self.listed.len())
         })
+    }
+
+    /// Describes the element that had this number in the model's list, without masked text.
+    pub fn describe_listed(&self, number: usize) -> Result<String, String> {
+        let CapturedElement { segment, node } = self.listed_element(number)?;
+        Ok(heal::describe(&self.capture(segment).with_masked_text_hidden().nodes[node]))
     }
 
     /// A digest of the roles, names and disabled states of the page's visible controls and

@@ -8,7 +8,8 @@
 //! A *step* is one awaited call of a test, such as a click or an assertion. A *remedy* is what an
 //! AI model advises for a stuck step, such as using another element or waiting longer.
 
-pub mod advisor;
+pub(super) mod advisor;
+mod agreement;
 pub mod appearance;
 mod frame_captures;
 mod moves;

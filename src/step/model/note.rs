@@ -14,7 +14,8 @@ pub(in crate::step) enum ModelNote {
     /// The call to the model has failed, or its reply could not be read.
     NoAdvice(String),
     /// The model's view of what is wrong. `confidence` is from 0 to 1.
-    Diagnosis { failure: FailureKind, confidence: f64, reason: String },
+    /// `model` says which one it is, if two were asked.
+    Diagnosis { model: Option<&'static str>, failure: FailureKind, confidence: f64, reason: String },
     /// The model's remedy was refused, or has failed, for this reason.
     NotFollowed(String),
 }
@@ -24,7 +25,8 @@ impl fmt::Display for ModelNote {
         match self {
             Self::NotAsked(why) => write!(f, "not asked: {why}"),
             Self::NoAdvice(why) => write!(f, "no advice: {why}"),
-            Self::Diagnosis { failure, confidence, reason } => {
+            Self::Diagnosis { model, failure, confidence, reason } => {
+                model.iter().try_for_each(|model| write!(f, "{model}: "))?;
                 write!(f, "{failure} (confidence {:.0}%): {reason}", confidence * 100.0)
             }
             Self::NotFollowed(why) => write!(f, "not followed: {why}"),

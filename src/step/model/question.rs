@@ -36,34 +36,41 @@ pub(super) fn texts_hidden_in(screenshot: &MaskedScreenshot) -> Redactor {
     hidden
 }
 
-/// The model's advice, with the captures to which its element numbers refer.
+/// The advice of each model, with the captures to which its element numbers refer.
 pub(super) struct AnsweredQuestion {
-    pub advice: StepAdvice,
+    pub advice: Vec<StepAdvice>,
     pub captures: FrameCaptures,
-    /// The coordinate system, with its unit, in which the question has asked the model to give a
-    /// point.
-    coordinates: Coordinates,
+    /// For each model, the coordinate system in which it was asked to give a point.
+    coordinates: Vec<Coordinates>,
 }
 
-/// Asks the model about the step. A point in its advice is converted to the viewport's coordinates.
+/// Asks each model about the step. A point in its advice is converted to the viewport's
+/// coordinates.
 pub(super) async fn ask_about_step(
     run: &StepRun<'_>,
     request: &RecoveryRequest,
     history: &RemedyHistory,
 ) -> Result<AnsweredQuestion, String> {
+    let models = &run.scope.test.models;
     let mut answer = ask_once(run, request, history).await?;
     // Some models give a point in pixels, and others in thousandths of the picture's size. The
     // reply names the model that has answered, which may turn out to use another unit than the
     // question asked for. A point in such a reply cannot be used, so the question is asked again in
     // the right unit.
-    if matches!(answer.advice.verdict, StepVerdict::Point(_))
-        && run.scope.test.model.unit() != answer.coordinates.unit
-    {
+    let mut each = answer.advice.iter().zip(&answer.coordinates).zip(models.units());
+    if each.any(|((advice, asked_in), unit)| {
+        matches!(advice.verdict, StepVerdict::Point(_)) && unit != asked_in.unit
+    }) {
         answer = ask_once(run, request, history).await?;
     }
-    if let StepVerdict::Point(point) = &mut answer.advice.verdict {
-        *point = answer.coordinates.point_in_viewport(*point)?;
-    }
+    models.collect(answer.advice.iter_mut().zip(&answer.coordinates).map(
+        |(advice, asked_in)| {
+            if let StepVerdict::Point(point) = &mut advice.verdict {
+                *point = asked_in.point_in_viewport(*point)?;
+            }
+            Ok(())
+        },
+    ))?;
     Ok(answer)
 }
 
@@ -72,31 +79,38 @@ async fn ask_once(
     request: &RecoveryRequest,
     history: &RemedyHistory,
 ) -> Result<AnsweredQuestion, String> {
-    let model = &run.scope.test.model;
+    let models = &run.scope.test.models;
     let record = run.scope.record();
     // The screenshot comes first, since taking it also marks the masked elements for the captures.
     let screenshot = read_page(run.scope.masked_screenshot()).await?;
     let mut captures = FrameCaptures::take(run, request.segment).await?;
     let hidden = texts_hidden_in(&screenshot);
     let redact = |text: &String| record.redactor.for_model(text, &hidden);
-    let (coordinates, png) = Coordinates::of_screenshot(screenshot.png, model.unit())
-        .map_err(|error| format!("the screenshot cannot be sent: {error}"))?;
-    let elements = captures.list_elements(run, &coordinates);
-    let facts = facts(run, request, history, &captures, &coordinates);
     let steps = record.steps.passed();
     let latest_steps = &steps[steps.len().saturating_sub(MOST_EARLIER_STEPS)..];
-    let prompt = StepPrompt {
-        facts: facts
-            .iter()
-            .filter_map(|(label, text)| Some((*label, redact(text.as_ref()?))))
-            .collect(),
-        steps_so_far: latest_steps.iter().map(redact).collect(),
-        elements: elements.iter().map(redact).collect(),
-        verdicts: request.offered_verdicts(),
-        unit: coordinates.unit,
-    };
-    let reply = model.ask(&ai::step_question(&prompt, png), record).await?;
-    Ok(AnsweredQuestion { advice: StepAdvice::read(&reply)?, captures, coordinates })
+    // Each model gets the same elements under the same numbers, with their boxes in its own unit.
+    let (mut questions, mut all_coordinates) = (Vec::new(), Vec::new());
+    for unit in models.units() {
+        let (coordinates, png) = Coordinates::of_screenshot(screenshot.png.clone(), unit)
+            .map_err(|error| format!("the screenshot cannot be sent: {error}"))?;
+        let elements = captures.list_elements(run, &coordinates);
+        let facts = facts(run, request, history, &captures, &coordinates);
+        let prompt = StepPrompt {
+            facts: facts
+                .iter()
+                .filter_map(|(label, text)| Some((*label, redact(text.as_ref()?))))
+                .collect(),
+            steps_so_far: latest_steps.iter().map(redact).collect(),
+            elements: elements.iter().map(redact).collect(),
+            verdicts: request.offered_verdicts(),
+            unit,
+        };
+        questions.push(ai::step_question(&prompt, png));
+        all_coordinates.push(coordinates);
+    }
+    let replies = models.ask(&questions, record).await?;
+    let advice = models.collect(replies.iter().map(|reply| StepAdvice::read(reply)))?;
+    Ok(AnsweredQuestion { advice, captures, coordinates: all_coordinates })
 }
 
 /// The labelled lines at the start of the prompt. A line whose text is `None` is left out of the

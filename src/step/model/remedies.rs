@@ -187,6 +187,7 @@ pub(super) async fn carry_out(
         stuck_reason: basis.stuck_reason,
         dialogs: basis.dialogs,
         percent: (resolved.confidence * 100.0).round() as u8,
+        is_agreed: run.scope.test.models.needs_agreement(),
         reason: resolved.reason,
         remedy: captures.remember(&remedy, run.plan),
     });

@@ -6,6 +6,7 @@
 //! of what Mendwright then does with the answer runs with one.
 
 mod canvas_points;
+mod consensus;
 mod find_and_look_like;
 mod mock_provider;
 mod privacy;

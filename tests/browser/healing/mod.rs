@@ -6,6 +6,7 @@ mod by_spelling;
 mod fixes_and_stale_selectors;
 mod helpers;
 mod memory_files;
+mod other_tests;
 mod proposals;
 mod random_page_changes;
 mod reworded_controls;

@@ -13,6 +13,12 @@ use tempfile::TempDir;
 /// Successive runs of one test. The temporary folder holds their memory and their output.
 pub struct TestRuns(TempDir);
 
+/// Returns the name that the runner gives to a test on this thread.
+fn own_test_name() -> String {
+    let thread = std::thread::current();
+    format!("browser::{}", thread.name().filter(|name| *name != "main").unwrap_or("run"))
+}
+
 impl TestRuns {
     pub fn new() -> Self {
         Self(tempfile::tempdir().unwrap())
@@ -49,6 +55,19 @@ impl TestRuns {
         .map_err(|report| format!("{report:?}"))
     }
 
+    /// Runs `body` once as another test of the same package, called `name`.
+    pub fn run_other_test(
+        &self,
+        name: &str,
+        settings: &[(&'static str, &str)],
+        body: impl AsyncFnOnce(Page) -> Result + Send,
+    ) -> Result<(), String> {
+        std::thread::scope(|scope| {
+            let thread = std::thread::Builder::new().name(name.to_owned());
+            thread.spawn_scoped(scope, || self.run_with(settings, body)).unwrap().join().unwrap()
+        })
+    }
+
     /// Runs `body` with the default settings, and panics if the run fails.
     #[track_caller]
     pub fn assert_passes(&self, body: impl AsyncFnOnce(Page) -> Result) {
@@ -66,9 +85,7 @@ impl TestRuns {
 
     /// Returns the path of the memory file, which is named after the current test's thread.
     pub fn memory_path(&self) -> PathBuf {
-        let thread = std::thread::current();
-        let test = format!("browser::{}", thread.name().unwrap());
-        MemoryFile::path_in(&self.0.path().join("memory"), &test)
+        MemoryFile::path_in(&self.0.path().join("memory"), &own_test_name())
     }
 
     /// Returns the memory file's text, or an empty string if there is no file.
@@ -81,9 +98,12 @@ impl TestRuns {
         let inside = |folder: PathBuf| {
             folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
         };
-        let mut folders = inside(self.0.path().join("output")).flat_map(inside);
-        let bytes = folders.find_map(|folder| std::fs::read(folder.join(RunFile::FILE_NAME)).ok());
-        bytes.map(|bytes| serde_json::from_slice(&bytes).unwrap()).unwrap_or_default()
+        let folders = inside(self.0.path().join("output")).flat_map(inside);
+        let files =
+            folders.filter_map(|folder| std::fs::read(folder.join(RunFile::FILE_NAME)).ok());
+        let mut runs = files.map(|bytes| serde_json::from_slice::<RunFile>(&bytes).unwrap());
+        let test = own_test_name();
+        runs.find(|run| run.test == test || !run.test.starts_with("browser::")).unwrap_or_default()
     }
 
     /// Returns the text of all files that the runs have written to their output folder.

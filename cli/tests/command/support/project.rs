@@ -30,7 +30,8 @@ impl Project {
         let manifest = format!(
             "[package]\nname = '{name}'\nedition = '2024'\n[workspace]\n[features]\nextra = []\n\
              [dev-dependencies]\nmendwright = {{ path = {root:?}, features = ['age'] }}\n\
-             serde_core = '1'\nserde_json = {{ version = '1', features = ['raw_value'] }}\n\
+             serde = {{ version = '1', features = ['alloc', 'rc'] }}\nserde_core = '1'\n\
+             serde_json = {{ version = '1', features = ['alloc', 'raw_value'] }}\n\
              proc-macro2 = {{ version = '1', features = ['span-locations'] }}\n\
              regex-automata = {{ version = '0.4', default-features = false, features = ['dfa-build'] }}\n\
              {profiles}"
