@@ -74,3 +74,8 @@ pub fn heal(page: &Capture, selector: Option<&str>, remembered: &RememberedEleme
         }
     }
 }
+
+/// Returns whether an element's markup has drifted from what memory has of it.
+pub fn has_drifted(old: &RememberedElement, new: &RememberedElement) -> bool {
+    heal::markup_drift(&old.element, &new.element).is_some()
+}

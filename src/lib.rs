@@ -118,10 +118,17 @@ pub mod __private {
     #[cfg(feature = "command")]
     pub use crate::{
         config::{CommandSettings, PROJECT_TURN_VARIABLE, unknown_project},
+        dom::rust_literal,
+        driver::agent::ElementLine,
+        heal::{DRIFT_REASON, MarkupUse},
         injected::bundle::{joined as joined_modules, locator_script},
+        inspector::{
+            DialogAnswer, Effect, Statement, StatementCall, append_test, has_changing_number,
+            lines_of_statements,
+        },
         memory::{MemoryError, MemoryFile},
         naming::{digest, timestamp, unique_id},
-        process::{FOLDER_PREFIX, lock_folder, remove_abandoned_folders},
+        process::{FOLDER_PREFIX, ProcessTree, lock_folder, remove_abandoned_folders},
         protocol::PinnedBrowser,
         record::{
             Detour, EmptyCheck, Fix, ModelCall, ProcessFile, ProposalCause, ProposalDetails,
@@ -129,7 +136,11 @@ pub mod __private {
             replace_file, write_private,
         },
         redact::{controls_display, escape_commands},
-        runner::{Doctor, InspectedApp, RecordedTest, SIGN_IN_CRATE},
+        runner::{
+            AgentBrowser, Doctor, EventMark, InspectedApp, PageEvents, PageOutline, RecordedTest,
+            SIGN_IN_CRATE,
+        },
+        step::STEADIER_VARIABLE,
     };
 
     // Only for the tests and the benchmarks.

@@ -1,6 +1,7 @@
 //! How well and how fast Mendwright heals. `docs/healing.md` has the methods and the figures.
 
 mod drift;
+mod prediction;
 mod similo;
 mod speed;
 #[allow(dead_code, reason = "shared with the tests")]
@@ -21,6 +22,7 @@ fn main() -> ExitCode {
         [] | ["speed"] => speed::run(),
         ["drift", folder] => drift::redesigns(folder.as_ref(), Learner::SameTest),
         ["drift", folder, "other-test"] => drift::redesigns(folder.as_ref(), Learner::OtherTest),
+        ["prediction", folder] => prediction::run(folder.as_ref()),
         ["everyday", folder, seed] => seed
             .parse()
             .map_err(|_| USAGE.to_owned())

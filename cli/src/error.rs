@@ -85,6 +85,16 @@ pub enum Error {
         "{0} is no Rust file, or has an unclosed bracket or string. Mend it, or name another file with --output"
     )]
     NotRust(PathBuf),
+    #[error("the MCP client cannot be served: {0}")]
+    Mcp(String),
+    #[error("no heal or proposal has the id {0:?}, so nothing was changed. List them again")]
+    UnknownChange(String),
+    #[error(
+        "{id} is for a person to decide in `cargo mendwright review`: {reason}. Nothing was changed"
+    )]
+    LeftForPerson { id: String, reason: String },
+    #[error("{path} is not changed, since {problem}. Add this to it by hand:\n{entry}")]
+    McpClientFile { path: PathBuf, problem: String, entry: String },
     #[error("the terminal cannot be used: {0}")]
     Terminal(#[from] io::Error),
 }

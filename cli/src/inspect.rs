@@ -34,7 +34,7 @@ pub struct RecordOptions {
     name: String,
 }
 
-fn function_name(name: &str) -> std::result::Result<String, &'static str> {
+pub fn function_name(name: &str) -> std::result::Result<String, &'static str> {
     let is_function_name = syn::parse_str::<syn::Ident>(name).is_ok_and(|it| it == name);
     is_function_name.then(|| name.to_owned()).ok_or("it must be a name such as `signs_in`")
 }
@@ -52,7 +52,7 @@ fn package_folder(options: &PickOptions, manifest: Option<&Path>) -> Result<Path
 }
 
 /// Fails unless the file is missing or holds Rust, so that no other file is added to by mistake.
-fn require_rust_file(path: &Path) -> Result<()> {
+pub fn require_rust_file(path: &Path) -> Result<()> {
     let is_rust = path.extension().is_some_and(|extension| extension == "rs")
         && (!path.exists() || {
             let text = std::fs::read_to_string(path).map_err(Error::at(path))?;

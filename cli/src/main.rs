@@ -13,6 +13,7 @@ mod init;
 mod inspect;
 mod install;
 mod last_runs;
+mod mcp;
 mod mend;
 mod outcome;
 mod outputs;
@@ -63,6 +64,8 @@ enum Command {
     Record(inspect::RecordOptions),
     /// Open the app, and get the locator of any element by pointing at it
     Pick(inspect::PickOptions),
+    /// Let a coding agent use the app, write tests and mend them, as an MCP server
+    Mcp(mcp::McpOptions),
     /// Run the tests, then sum up heals and failures and write the report
     Test(test::TestOptions),
     /// Write one HTML page for a run or its shards, with JUnit XML and JSON
@@ -105,6 +108,7 @@ fn run(arguments: Vec<OsString>) -> Result<Outcome> {
         Command::Init(options) => init::run(&options, manifest),
         Command::Record(options) => inspect::record(&options, manifest),
         Command::Pick(options) => inspect::pick(&options, manifest),
+        Command::Mcp(options) => mcp::run(&options, manifest),
         Command::Test(_) => test::run(arguments_for("test", arguments)),
         Command::Report(options) => report::run(&options, manifest),
         Command::Stats(options) => stats::run(&options, manifest),

@@ -59,6 +59,9 @@ pub(crate) struct ContextSettings {
     /// Whether the context holds Mendwright's own controls. Its pages then have the size of their
     /// windows, and the system's colour scheme. No setting has this key.
     pub is_for_person: bool,
+    /// Whether a coding agent drives the context, through `cargo mendwright mcp`. No setting has
+    /// this key.
+    pub is_for_agent: bool,
 }
 
 impl Default for ContextSettings {
@@ -85,6 +88,7 @@ impl Default for ContextSettings {
             ignore_https_errors: false,
             java_script_enabled: true,
             is_for_person: false,
+            is_for_agent: false,
         }
     }
 }

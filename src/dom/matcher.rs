@@ -110,7 +110,7 @@ pub(crate) fn normalise(text: &str) -> String {
 
 /// Returns a Rust string literal for `text`. The literal is a raw string if that avoids escaping
 /// `"` or `\`, unless the text contains `"#` or a character that cannot be printed.
-pub(crate) fn rust_literal(text: &str) -> String {
+pub fn rust_literal(text: &str) -> String {
     let is_printable = |letter: char| "\"'\\".contains(letter) || letter.escape_debug().len() == 1;
     if !text.contains(['"', '\\']) || text.contains("\"#") || !text.chars().all(is_printable) {
         format!("{text:?}")

@@ -14,6 +14,8 @@
 //!
 //! The submodule `events` passes the browser's events to the parts, and may use all three levels.
 
+#[cfg(feature = "command")]
+pub(crate) mod agent;
 mod changes;
 mod configure;
 pub(crate) mod context;

@@ -1,8 +1,11 @@
-//! Judges from a locator's text alone whether it is likely to break: it names a generated id or
-//! class, or is a long path through the page. The test's report shows this as advice.
+//! Judges how likely a locator is to break, although it still works. `cargo mendwright stats` and
+//! the report show this as advice. `docs/healing.md` says how well the ranking foretells real
+//! redesigns.
+
+use std::collections::BTreeSet;
 
 use super::text::identifier::Identifier;
-use crate::dom::{Clause, Combinator, Query, Selector, TEST_ID};
+use crate::dom::{Clause, Combinator, Fingerprint, Query, Selector, SelectorPart, TEST_ID};
 
 /// A locator with at least this many positions, such as `:nth-child(2)` or `.nth(1)`, is brittle.
 /// `.nth(0)` does not count.
@@ -46,66 +49,130 @@ fn is_generated(name: &str) -> bool {
         || FRAMEWORK_PREFIXES.iter().any(is_from_framework)
 }
 
-/// Returns why the locator is likely to break, in words for the user, or `None` if it looks stable.
-pub(crate) fn why_brittle(selector: &Selector) -> Option<String> {
-    let mut positions = 0;
-    let mut children = 0;
-    let generated = |what: &str, name: &str| {
-        is_generated(name).then(|| format!("the {what} {name:?} looks generated"))
-    };
-    for part in selector.parts() {
-        let found = match &part.query {
-            Query::Attribute(TEST_ID, id) => id.text().and_then(|id| generated("test id", id)),
-            Query::Nth(1..) => {
-                positions += 1;
-                None
+/// How the reason begins for a locator whose element has drifted from its fingerprint.
+pub const DRIFT_REASON: &str = "its element has changed";
+
+/// What a locator depends on besides the roles, names and texts that a person sees.
+#[derive(Debug, Default)]
+pub struct MarkupUse {
+    /// Each class as `.name`, and each id as `#name`.
+    pub names: Vec<String>,
+    positions: usize,
+    child_steps: usize,
+    /// Says which name looks generated, if one does.
+    generated: Option<String>,
+}
+
+impl MarkupUse {
+    /// Reads a locator from the strings of its `locator` calls, and its number of `nth` calls.
+    pub fn of_calls(selectors: &[String], nth_count: usize) -> Self {
+        let mut found = Self::of(&selectors.iter().map(|it| SelectorPart::locator(it)).collect());
+        found.positions += nth_count;
+        found
+    }
+
+    pub(crate) fn of(selector: &Selector) -> Self {
+        let mut found = Self::default();
+        selector.parts().iter().for_each(|part| found.add_part(&part.query));
+        found
+    }
+
+    fn add_part(&mut self, query: &Query) {
+        match query {
+            Query::Attribute(TEST_ID, id) => {
+                self.note_if_generated("test id", id.text().unwrap_or_default());
             }
+            Query::Nth(1..) => self.positions += 1,
             Query::Xpath(path) => {
-                positions += path
-                    .split('[')
-                    .skip(1)
-                    .filter(|rest| rest.starts_with(|letter: char| letter.is_ascii_digit()))
-                    .count();
-                children += path.replace("//", " ").matches('/').count();
-                None
+                let is_position = |rest: &&str| rest.starts_with(|it: char| it.is_ascii_digit());
+                self.positions += path.split('[').skip(1).filter(is_position).count();
+                self.child_steps += path.replace("//", " ").matches('/').count();
+                for rest in path.split("@id=").skip(1) {
+                    self.add_name("id", rest.split(['"', '\'']).nth(1).unwrap_or_default());
+                }
             }
             Query::Css(css) => {
-                let mut found = None;
-                let first_alternative = css.alternatives.first().map_or(&[][..], Vec::as_slice);
-                for compound in first_alternative {
-                    children += usize::from(compound.combinator == Combinator::Child);
+                for compound in css.alternatives.first().into_iter().flatten() {
+                    self.child_steps += usize::from(compound.combinator == Combinator::Child);
                     for simple in &compound.simples {
                         match Clause::of(simple.source()) {
-                            Some(Clause::Position) => positions += 1,
-                            Some(Clause::Attribute { name, value })
-                                if name == "id" || name == "class" =>
-                            {
-                                found = found.or_else(|| generated(&name, &value));
-                            }
+                            Some(Clause::Position) => self.positions += 1,
+                            Some(Clause::Attribute { name, value }) => self.add_name(&name, &value),
                             _ => {}
                         }
                     }
                 }
-                found
             }
-            _ => None,
-        };
-        if found.is_some() {
-            return found;
+            other => {
+                let parts = other.inner().map(Selector::parts).unwrap_or_default();
+                parts.iter().for_each(|part| self.add_part(&part.query));
+            }
         }
     }
-    (positions >= BRITTLE_POSITIONS || children >= BRITTLE_CHILD_STEPS)
-        .then(|| "it is a long chain of positions, which any change of layout breaks".to_owned())
+
+    fn add_name(&mut self, attribute: &str, value: &str) {
+        let sign = match attribute {
+            "id" => '#',
+            "class" => '.',
+            _ => return,
+        };
+        self.names.push(format!("{sign}{value}"));
+        self.note_if_generated(attribute, value);
+    }
+
+    fn note_if_generated(&mut self, what: &str, name: &str) {
+        if self.generated.is_none() && is_generated(name) {
+            self.generated = Some(format!("the {what} {name:?} looks generated"));
+        }
+    }
+
+    /// Returns why the locator is likely to break, in words for the user, or `None` if it looks
+    /// stable.
+    pub fn why_brittle(&self) -> Option<String> {
+        let is_path =
+            self.positions >= BRITTLE_POSITIONS || self.child_steps >= BRITTLE_CHILD_STEPS;
+        let as_path =
+            || "it is a long chain of positions, which any change of layout breaks".into();
+        self.generated.clone().or_else(|| is_path.then(as_path))
+    }
+
+    /// Ranks the locator: the higher, the likelier a change of the markup breaks it. Zero means
+    /// that it does not depend on the markup. `broken_names` are the classes and ids of other
+    /// locators that have broken.
+    pub fn risk(&self, broken_names: &BTreeSet<String>) -> usize {
+        let is_like_broken = self.names.iter().any(|name| broken_names.contains(name));
+        2 * self.names.len().min(3)
+            + self.positions.min(2)
+            + self.child_steps.min(1)
+            + 2 * usize::from(is_like_broken)
+    }
+
+    /// Whether the locator names an id or a generated name, and has no class or position besides.
+    /// Only then is an assertion through it sure to say no more than that its element is meant: a
+    /// class may stand for a state, and a position for an order.
+    pub(crate) fn only_identifies(&self) -> bool {
+        let is_identifier = |name: &String| name.starts_with('#') || self.generated.is_some();
+        matches!(&self.names[..], [name] if is_identifier(name))
+            && self.positions + self.child_steps == 0
+    }
+}
+
+/// Says how the markup of a locator's element differs from what it was in passing runs, or returns
+/// `None` if it does not.
+pub(crate) fn markup_drift(old: &Fingerprint, new: &Fingerprint) -> Option<String> {
+    let parts =
+        [("tag", &old.tag, &new.tag), ("id", &old.id, &new.id), ("class", &old.class, &new.class)];
+    let (what, was, is) = parts.into_iter().find(|(_, was, is)| was != is)?;
+    Some(format!("{DRIFT_REASON}: its {what} was {was:?}, and is now {is:?}"))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::dom::SelectorPart;
 
     #[test]
     fn generated_names_and_long_paths_are_brittle() {
-        let is_brittle = |css: &str| why_brittle(&SelectorPart::locator(css).into()).is_some();
+        let is_brittle = |css: &str| MarkupUse::of_calls(&[css.into()], 0).why_brittle().is_some();
         for css in [
             "#input-3f9a2c1d",
             ".css-1x2y3z",

@@ -187,6 +187,26 @@ static SCRIPT_WITH_INSPECTOR: LazyLock<String> = LazyLock::new(|| {
     ))
 });
 
+/// The modules with which a coding agent reads a page and names its elements.
+const AGENT_MODULES: &[Module] = modules!["agent/identity", "agent/calls"];
+
+/// Like `ISOLATED_WORLD_SCRIPT`, with the modules for a coding agent.
+static SCRIPT_FOR_AGENT: LazyLock<String> = LazyLock::new(|| {
+    json_escaped(&join_or_panic(
+        &[ISOLATED_WORLD_MODULES, POINTING_MODULES, AGENT_MODULES].concat(),
+    ))
+});
+
+/// The scripts that pages get besides those that a test needs.
+#[derive(Clone, Copy)]
+pub(crate) enum ExtraScripts {
+    None,
+    /// For a person at a window.
+    Inspector,
+    /// For `cargo mendwright mcp`.
+    Agent,
+}
+
 /// Returns the modules that find elements and suggest locators, joined into one script. The report
 /// runs them on the pages of a trace.
 pub fn locator_script() -> String {
@@ -224,9 +244,13 @@ fn json_escaped(text: &str) -> String {
 }
 
 /// Returns the scripts for every document and worker. A document that runs them a second time does
-/// not install them again. `has_inspector` adds the scripts that only a person at a window can use.
-pub(crate) fn own_scripts(test_id_attribute: &str, has_inspector: bool) -> OwnScripts {
-    let bundle = if has_inspector { &*SCRIPT_WITH_INSPECTOR } else { &*ISOLATED_WORLD_SCRIPT };
+/// not install them again.
+pub(crate) fn own_scripts(test_id_attribute: &str, extra: ExtraScripts) -> OwnScripts {
+    let bundle = match extra {
+        ExtraScripts::None => &*ISOLATED_WORLD_SCRIPT,
+        ExtraScripts::Inspector => &*SCRIPT_WITH_INSPECTOR,
+        ExtraScripts::Agent => &*SCRIPT_FOR_AGENT,
+    };
     let attribute = Value::from(test_id_attribute);
     let start = "(() => { 'use strict'; if (Object.hasOwn(globalThis, 'mendwright')) return;";
     let end = json_escaped(&format!(
@@ -264,7 +288,10 @@ mod tests {
         let page_hooks = [COMMON_HOOK_MODULES, PAGE_HOOK_MODULES].concat();
         let worker_hooks = [COMMON_HOOK_MODULES, WORKER_HOOK_MODULES].concat();
         let with_inspector = [ISOLATED_WORLD_MODULES, POINTING_MODULES, INSPECTOR_MODULES].concat();
-        for modules in [&page_hooks, &worker_hooks, ISOLATED_WORLD_MODULES, &with_inspector] {
+        let for_agent = [ISOLATED_WORLD_MODULES, POINTING_MODULES, AGENT_MODULES].concat();
+        let bundles =
+            [&page_hooks, &worker_hooks, ISOLATED_WORLD_MODULES, &with_inspector, &for_agent];
+        for modules in bundles {
             let script = joiner::join(modules).unwrap();
             // With one non-ASCII character, the browser would store and copy all the text as
             // UTF-16.
@@ -283,6 +310,7 @@ mod tests {
             ISOLATED_WORLD_MODULES,
             POINTING_MODULES,
             INSPECTOR_MODULES,
+            AGENT_MODULES,
         ];
         let mut used: Vec<&str> = modules.concat().iter().map(|module| module.source).collect();
         used.extend([CLOCK_SCRIPT, EXPOSE_SCRIPT, WEB_SOCKET_SCRIPT, ADD_TAG_SCRIPT]);

@@ -3,6 +3,8 @@
 //! A text of the page reaches the code only as a string literal. A password never reaches it: the
 //! code reads it from an environment variable.
 
+#![allow(missing_docs, reason = "public only for `cargo mendwright`")]
+
 use crate::dom::rust_literal;
 use crate::driver::TypedText;
 use crate::redact::Redactor;
@@ -10,9 +12,9 @@ use crate::redact::Redactor;
 /// A shorter password is too likely to occur in other text by chance.
 const SHORTEST_SOUGHT_PASSWORD: usize = 4;
 
-/// One thing that the person has done or asserted.
+/// One thing that a person or a coding agent has done or asserted.
 #[derive(Clone)]
-pub(super) struct Statement {
+pub struct Statement {
     /// The variable that holds the page.
     pub page: String,
     /// The elements to hover over first, as code.
@@ -24,7 +26,7 @@ pub(super) struct Statement {
 }
 
 #[derive(Clone)]
-pub(super) enum StatementCall {
+pub enum StatementCall {
     /// Such as `click()`.
     Action(String),
     Fill(TypedText),
@@ -36,7 +38,7 @@ pub(super) enum StatementCall {
 
 /// Something that an action has caused, and that the test waits for.
 #[derive(Clone)]
-pub(super) enum Effect {
+pub enum Effect {
     Popup {
         variable: String,
     },
@@ -54,7 +56,7 @@ pub(super) enum Effect {
 }
 
 #[derive(Clone)]
-pub(super) enum DialogAnswer {
+pub enum DialogAnswer {
     Dismiss,
     Accept,
     AcceptWith(String),
@@ -127,6 +129,12 @@ impl Passwords {
         let exposed = if self.variable_for(text).is_some() { ".expose()" } else { "" };
         format!("{}{exposed}", self.argument_for(text))
     }
+}
+
+/// Returns the lines of each statement of a new test, none of which has a password in its text.
+pub fn lines_of_statements(statements: &[Statement]) -> Vec<Vec<String>> {
+    let writer = CodeWriter { passwords: &Passwords::default(), surrounding_source: "" };
+    writer.lines(&Vec::from_iter(statements))
 }
 
 /// Writes statements as Rust code.

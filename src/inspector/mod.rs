@@ -13,7 +13,11 @@ mod source_file;
 mod state;
 mod suggestions;
 
+pub use code::{DialogAnswer, Effect, Statement, StatementCall, lines_of_statements};
 pub(crate) use pause::{pause, pause_after_failure, pause_if_stepping};
+pub use recording::has_changing_number;
 pub(crate) use session::InspectorSession;
 pub(crate) use source_file::SourceFile;
+pub use source_file::append_test;
 pub(crate) use state::Purpose;
+pub(crate) use suggestions::url_in_test;

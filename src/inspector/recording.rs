@@ -58,7 +58,7 @@ pub(super) struct Recording {
 }
 
 /// Whether a text has a number that will probably be different in the next run, such as a time.
-pub(super) fn has_changing_number(text: &str) -> bool {
+pub fn has_changing_number(text: &str) -> bool {
     text.split(' ').any(|word| word.bytes().filter(u8::is_ascii_digit).count() >= 4)
 }
 

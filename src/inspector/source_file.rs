@@ -86,6 +86,14 @@ fn page_variable(before: &str, statement: &str) -> Option<String> {
     last_name(r"(\w+): &?(?:mendwright::)?Page\b", function)
 }
 
+/// Adds a test with these lines to the end of a file, which need not exist. Returns the test's
+/// name, which is `name` with a number if the file has that word already.
+pub fn append_test(path: PathBuf, name: &str, lines: &[String]) -> Result<String> {
+    let mut file = SourceFile::for_new_test(path, name)?;
+    file.write(lines)?;
+    Ok(file.test_name().unwrap_or(name).to_owned())
+}
+
 impl SourceFile {
     /// Prepares to add a test to the file, which need not exist. The test is called `name`, with a
     /// number if the file has that word already.

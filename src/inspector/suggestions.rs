@@ -21,7 +21,7 @@ pub(super) async fn read_page(page: &BrowserPage) -> PageContent {
 }
 
 /// Returns `url` as a test would write it: without its origin, if that is the base URL's.
-pub(super) fn url_in_test(url: &str, base_url: Option<&Url>) -> String {
+pub(crate) fn url_in_test(url: &str, base_url: Option<&Url>) -> String {
     match (Url::parse(url), base_url) {
         (Ok(url), Some(base)) if url.origin() == base.origin() => {
             url[url::Position::BeforePath..].to_owned()

@@ -13,6 +13,7 @@ mod job;
 #[cfg(unix)]
 mod shell;
 mod temp_folders;
+mod tree;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
@@ -24,6 +25,7 @@ pub(crate) use shell::{browser_cleanup_shell, cleanup_shell, shell_command};
 pub use temp_folders::{FOLDER_PREFIX, lock_folder, remove_abandoned_folders};
 #[cfg(unix)]
 pub(crate) use temp_folders::{create_locked, folders_in, is_own_folder};
+pub use tree::ProcessTree;
 #[cfg(unix)]
 pub(crate) use unix::{ProcessCleanup, reap_in_background};
 #[cfg(windows)]

@@ -20,6 +20,7 @@ use crate::sync::lock;
 pub(crate) struct HealingResults {
     heals: Mutex<Vec<Heal>>,
     proposals: Mutex<Vec<Fix>>,
+    steadier: Mutex<Vec<Fix>>,
     empty_checks: Mutex<Vec<EmptyCheck>>,
     matching_sites: Mutex<HashSet<&'static Location<'static>>>,
 }
@@ -52,6 +53,19 @@ impl HealingResults {
 
     pub fn proposals(&self) -> Vec<Fix> {
         lock(&self.proposals).clone()
+    }
+
+    /// Notes a locator that still works, with a replacement that is less likely to break or with
+    /// none.
+    pub fn add_steadier(&self, fix: Fix) {
+        let steadier = &mut *lock(&self.steadier);
+        if !steadier.contains(&fix) {
+            steadier.push(fix);
+        }
+    }
+
+    pub fn steadier(&self) -> Vec<Fix> {
+        lock(&self.steadier).clone()
     }
 
     /// Notes a step that counts elements, or a check of absence, whose locator has matched nothing

@@ -27,7 +27,9 @@ mod task_panics;
 mod verdict;
 
 #[cfg(feature = "command")]
-pub use command::{Doctor, InspectedApp, RecordedTest};
+pub use command::{
+    AgentBrowser, Doctor, EventMark, InspectedApp, PageEvents, PageOutline, RecordedTest,
+};
 pub use current_test::{engine, project};
 pub use fixtures::arguments::{CloneForTry, MoveIntoTry, RstestArgument, TestTry};
 pub use fixtures::shared::Shared;

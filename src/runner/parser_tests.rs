@@ -47,7 +47,7 @@ fn damaged_selectors_cause_no_panic() {
     ];
     fuzz(&samples, 2000, |text| {
         let selector = Selector::default().then(SelectorPart::locator(text));
-        let _ = (selector.to_string(), heal::why_brittle(&selector), Clause::of(text));
+        let _ = (selector.to_string(), heal::MarkupUse::of(&selector), Clause::of(text));
         if let Ok(css) = Css::parse(text) {
             assert!(Css::parse(&css.source).is_ok(), "the stored source does not parse again");
         }

@@ -109,6 +109,24 @@ impl TestSetup {
         Ok(setup)
     }
 
+    /// Prepares to open the app of the package in `package_dir` for a coding agent. Its steps heal
+    /// from the memory of the package's tests, and never write to it.
+    #[cfg(feature = "command")]
+    pub fn for_agent(package_dir: &Path) -> Result<Self> {
+        let mut setup = Self::for_shared_fixture("coding agent", package_dir.to_owned())?;
+        let settings = &mut setup.settings;
+        if load_settings(&[], package_dir).is_ok_and(|it| it.memory != MemoryMode::Off) {
+            settings.memory = MemoryMode::Read;
+        }
+        if settings.heal == config::HealMode::Try {
+            settings.heal = config::HealMode::On;
+        }
+        settings.video = config::TraceMode::Never;
+        settings.page_errors.fail = false;
+        settings.profile.is_for_agent = true;
+        Ok(setup)
+    }
+
     /// Blocks until no other test of this test's serial groups is running, and returns the locks
     /// that keep them waiting. If a group cannot be locked, the test fails as soon as it starts.
     pub fn lock_serial_groups(&mut self, test: &TestDefinition) -> Vec<File> {

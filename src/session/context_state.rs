@@ -75,13 +75,17 @@ impl ContextState {
                            works through a proxy of its own; restrict the hosts in your proxy";
             return Err(Error::new(ErrorKind::Settings, problem));
         }
+        let extra_scripts = if profile.is_for_agent {
+            bundle::ExtraScripts::Agent
+        } else if settings.headful && !profile.is_for_person {
+            bundle::ExtraScripts::Inspector
+        } else {
+            bundle::ExtraScripts::None
+        };
         let opening = browser.open_context(ContextSetup {
             settings: Arc::clone(&settings),
             allowed_hosts: allowed_hosts(&settings, servers),
-            scripts: bundle::own_scripts(
-                &settings.test_id_attribute,
-                settings.headful && !profile.is_for_person,
-            ),
+            scripts: bundle::own_scripts(&settings.test_id_attribute, extra_scripts),
         });
         let opened = within_open_timeout(async { Ok(opening.await) }).await?;
         let in_browser = opened.map_err(BrowserError::Protocol)?;

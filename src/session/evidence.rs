@@ -20,6 +20,8 @@ const SCREENSHOT_TIMEOUT: Duration = Duration::from_secs(3);
 const SNAPSHOT_TIMEOUT: Duration = Duration::from_secs(20);
 /// A larger page, which has more than about 15,000 nodes, takes seconds to outline.
 const MOST_CHUNKS_WITH_OUTLINE: usize = 60;
+/// A trace has this many lines of the outline of the test's last page.
+const MOST_OUTLINE_LINES: usize = 300;
 const COOKIE_READ_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// Adds the cookies and tokens that the test's browser contexts use to the test's secrets, so that
@@ -87,7 +89,16 @@ pub(crate) async fn add_snapshot(
     };
     let outcome: Result<Attempt<_>, _> = timeout(SNAPSHOT_TIMEOUT, taking).await;
     let problem = match outcome {
-        Ok(Ok((snapshot, resources))) => return writer.add_snapshot(snapshot, resources, moment),
+        Ok(Ok((snapshot, resources))) => {
+            let has_masks =
+                !test.settings.ai.mask.is_empty() || !test.screenshots.masks().is_empty();
+            if matches!(moment, SnapshotMoment::After(_) | SnapshotMoment::EndOfTest) {
+                let entries = snapshot.outline.iter().flatten().filter(|_| !has_masks);
+                let lines = entries.take(MOST_OUTLINE_LINES).map(ToString::to_string).collect();
+                writer.edit_trace(|trace| trace.last_outline = lines);
+            }
+            return writer.add_snapshot(snapshot, resources, moment);
+        }
         Ok(Err(obstacle)) => obstacle.into_error().to_string(),
         Err(_) => format!("copying the page took longer than {SNAPSHOT_TIMEOUT:?}"),
     };

@@ -232,6 +232,9 @@ impl BrowserStep<'_> {
             // whose element never comes would never time out.
             return Err(obstacle);
         }
+        if let Some(drift) = self.memory.take_markup_drift() {
+            self.details.note_drift(drift);
+        }
         let mut has_new_locator = false;
         if let Some(renamed) = renamed {
             match other_element::require_same_element(&mut self.run, renamed).await? {

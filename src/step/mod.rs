@@ -24,5 +24,8 @@ pub(crate) mod test_end;
 mod waiting;
 
 pub(crate) use model::appearance::AppearanceCheck;
+pub use reporting::steadier_locator::STEADIER_VARIABLE;
 pub(crate) use run::run_step;
 pub(crate) use waiting::pending::unsettled_work;
+#[cfg(feature = "command")]
+pub(crate) use waiting::settling::await_settled;

@@ -66,7 +66,7 @@ SELECT test, CASE WHEN count(*) = 1 AND last_good > 0 THEN 'new' END AS failure,
 FROM span_results JOIN streaks USING (package, test) WHERE started > last_good
 GROUP BY package, test ORDER BY failed_runs, test;
 
---: selectors Selectors, least reliable first
+--: selectors Selectors that gave trouble, least reliable first
 -- `is_lost` means that the locator matched nothing or several elements. `is_replaced` means that a
 -- heal replaced it. A "detour" is a heal that adds steps and replaces no locator.
 WITH uses AS (
@@ -102,11 +102,29 @@ SELECT locator, avg(NOT is_lost AND NOT is_replaced) AS reliability_rate, count(
         END || coalesce('; ' || brittle, '')
     ) FILTER (WHERE is_example) AS reason,
     max(best) AS steadier
-FROM ranked_uses GROUP BY package, locator ORDER BY reliability_rate, uses DESC, locator;
+FROM ranked_uses GROUP BY package, locator HAVING reliability_rate < 1
+ORDER BY reliability_rate, uses DESC, locator;
 
---: brittle Selectors that still work, but look brittle
-SELECT locator, file || ':' || line AS at, max(brittle) AS reason, max(steadier) AS steadier
-FROM span_steps WHERE is_latest AND brittle IS NOT NULL AND error IS NULL AND NOT is_healed
+--: brittle Selectors that still work, likeliest to break first
+-- `prediction.rs` picks and ranks the table's rows from these, which are all the locators that work
+-- in their test's latest result. `reasons` has what any of the runs has said of the locator, and
+-- `broken` has the package's locators whose latest use went wrong.
+WITH last_uses AS (
+    SELECT package, locator, is_healed OR error IS 'NotFound' AS has_broken, max(started)
+    FROM span_steps WHERE locator IS NOT NULL GROUP BY package, locator
+), broken AS (
+    SELECT package, json_group_array(locator) AS locators FROM last_uses WHERE has_broken
+    GROUP BY package
+), reasons AS (
+    SELECT package, locator, json_group_array(brittle) AS texts FROM (
+        SELECT package, locator, brittle FROM span_steps WHERE brittle IS NOT NULL
+        GROUP BY package, locator, brittle ORDER BY max(started) DESC
+    ) GROUP BY package, locator
+)
+SELECT locator, file || ':' || line AS at, texts AS reasons, max(steadier) AS steadier,
+    locators AS broken
+FROM span_steps LEFT JOIN reasons USING (package, locator) LEFT JOIN broken USING (package)
+WHERE is_latest AND locator IS NOT NULL AND error IS NULL AND NOT is_healed
 GROUP BY package, locator, file, line ORDER BY file, line;
 
 --: near_timeout Steps that run close to their timeout

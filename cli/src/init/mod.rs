@@ -3,6 +3,7 @@
 //! app, the settings start the app and the first test opens it.
 
 mod front_end;
+mod mcp_client;
 mod recipe;
 
 use std::ffi::OsString;
@@ -33,6 +34,9 @@ pub struct InitOptions {
     /// Take the library from this git repository
     #[arg(long, value_name = "URL", conflicts_with = "path")]
     git: Option<String>,
+    /// Also add `cargo mendwright mcp` to this client's servers for the project
+    #[arg(long, value_name = "CLIENT")]
+    mcp: Option<mcp_client::McpClient>,
 }
 
 pub fn run(options: &InitOptions, manifest: Option<&Path>) -> Result<Outcome> {
@@ -54,6 +58,9 @@ pub fn run(options: &InitOptions, manifest: Option<&Path>) -> Result<Outcome> {
     let recipe = front_end.as_ref().and_then(|front_end| front_end.recipe.as_ref());
     add_settings(package, recipe)?;
     add_first_test(package, front_end.as_ref())?;
+    if let Some(client) = options.mcp {
+        mcp_client::add_entry(client, &workspace.root, &package.name)?;
+    }
     if let Some(recipe) = recipe {
         writeln!(out, "\nTo build the app, install these if you do not have them:")?;
         writeln!(out, "  rustup target add wasm32-unknown-unknown")?;

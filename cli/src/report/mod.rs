@@ -8,6 +8,8 @@ mod junit;
 mod last_good;
 mod traces;
 
+pub use traces::TraceReader;
+
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -23,7 +25,6 @@ use crate::terminal::{self, BAD, BOLD, safe_line};
 use crate::workspace::settings_folder;
 use contents::ReportContents;
 use last_good::GoodTries;
-use traces::TraceReader;
 
 #[derive(Default, clap::Args)]
 pub struct ReportOptions {

@@ -18,6 +18,8 @@ pub struct Change<'a> {
     pub site: &'a Site,
     /// Every heal and proposal for that call, from any test. Never empty.
     pub run_fixes: Vec<RunFix<'a>>,
+    /// If the call still works and its fixes are only steadier locators: why it may break.
+    pub risk: Option<String>,
 }
 
 /// A heal or a proposal, with the test run that made it.
@@ -53,7 +55,10 @@ pub fn all(last_runs: &LastRuns) -> Vec<Change<'_>> {
             .or_default()
             .push(run_fix);
     }
-    groups.into_iter().map(|((site, ..), run_fixes)| Change { site, run_fixes }).collect()
+    groups
+        .into_iter()
+        .map(|((site, ..), run_fixes)| Change { site, run_fixes, risk: None })
+        .collect()
 }
 
 /// Returns every heal and proposal of every run.

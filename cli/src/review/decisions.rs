@@ -106,7 +106,12 @@ impl<'a> Decisions<'a> {
     /// Returns the run's locators that the edits change. Those most deeply nested in frames come
     /// first, because their text starts with the old text of their frames' locators.
     fn renamings(&self, last_runs: &LastRuns, run: &RunFile) -> Vec<Renaming> {
-        let fixes = run.fixes.iter().chain(&run.proposals).filter(|fix| fix.detour.is_none());
+        let fixes = run
+            .fixes
+            .iter()
+            .chain(&run.proposals)
+            .chain(&run.steadier)
+            .filter(|fix| fix.detour.is_none());
         let checks = run.checks.iter().map(|check| (&check.frames, &check.calls));
         let mut renamings = BTreeSet::new();
         for (frames, calls) in fixes.map(|fix| (&fix.frames, &fix.calls)).chain(checks) {
@@ -194,6 +199,7 @@ impl<'a> Decisions<'a> {
         let mut updated_run = RunFile {
             fixes: run.fixes.iter().filter_map(undecided_fix).collect(),
             proposals: run.proposals.iter().filter_map(undecided_fix).collect(),
+            steadier: run.steadier.iter().filter_map(undecided_fix).collect(),
             checks: run.checks.iter().map(check).collect(),
             matching_sites: run.matching_sites.iter().map(moved).collect(),
             ..run.clone()

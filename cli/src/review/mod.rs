@@ -2,8 +2,10 @@
 //!
 //! A fix is either a heal, which a test applied by itself while it ran, or a proposal, for which
 //! the evidence was too weak. `review` shows each fix and asks whether to accept it. `accept` takes
-//! the heals without asking, and never a proposal. Nothing is written until all answers are in.
+//! the heals without asking, and never a proposal. `review` also offers steadier locators for those
+//! that are likely to break. Nothing is written until all answers are in.
 
+pub mod by_id;
 mod change;
 mod checks;
 mod decisions;
@@ -13,6 +15,7 @@ mod plan;
 mod rewrites;
 mod show;
 mod stale_selector;
+mod steadier;
 mod usage;
 
 use std::io::{self, Write};
@@ -50,7 +53,7 @@ enum Answer {
 
 pub fn run(workspace: &Workspace, mode: Mode) -> Result<Outcome> {
     let mut out = anstream::stdout();
-    let mut files_kept = Journal::finish_earlier(&mut out, workspace)?;
+    let mut work_left = Journal::finish_earlier(&mut out, workspace)?;
     let last_runs = LastRuns::load(workspace)?;
     for (path, problem) in &last_runs.unreadable {
         let problem = safe_line(problem);
@@ -60,17 +63,14 @@ pub fn run(workspace: &Workspace, mode: Mode) -> Result<Outcome> {
             workspace.display_path(path)
         )?;
     }
-    let (changes, proposals_left): (Vec<_>, Vec<_>) = change::all(&last_runs)
+    let (mut changes, proposals_left): (Vec<_>, Vec<_>) = change::all(&last_runs)
         .into_iter()
         .partition(|change| mode == Mode::Ask || !change.is_proposal());
+    if mode == Mode::Ask {
+        changes.extend(steadier::changes(workspace, &last_runs));
+    }
     let (decisions, by_hand) = decide(&mut out, workspace, &last_runs, &changes, mode)?;
-    let rewrites = Rewrites::of(&last_runs, decisions.edits());
-    let leftovers = leftovers::find(workspace, &last_runs, &decisions, &rewrites)?;
-    let mut journal = decisions.journal(&last_runs, &rewrites)?;
-    log_for_history(&mut journal, workspace, &decisions);
-    files_kept += journal.commit(&mut out, workspace)?;
-
-    show::leftovers(&mut out, workspace, &leftovers)?;
+    work_left += commit(&mut out, workspace, &last_runs, &decisions)?;
     match (changes.len(), mode) {
         (0, Mode::Ask) => writeln!(out, "No heal or proposal waits for review.")?,
         (0, Mode::AcceptHeals) => writeln!(out, "No heal waits for review.")?,
@@ -80,8 +80,25 @@ pub fn run(workspace: &Workspace, mode: Mode) -> Result<Outcome> {
         let waiting = proposals_waiting_message(proposals_left.len());
         writeln!(out, "{waiting}. `accept` never takes a proposal.")?;
     }
-    let left = by_hand + last_runs.unreadable.len() + leftovers.len() + proposals_left.len();
-    Ok(if left + files_kept == 0 { Outcome::Done } else { Outcome::WorkLeft })
+    let left = by_hand + last_runs.unreadable.len() + proposals_left.len();
+    Ok(if left + work_left == 0 { Outcome::Done } else { Outcome::WorkLeft })
+}
+
+/// Writes the decisions, and prints the other uses of the selectors that were replaced. Returns the
+/// number of those uses, together with that of the files which could not be changed.
+fn commit<'a>(
+    out: &mut impl Write,
+    workspace: &Workspace,
+    last_runs: &'a LastRuns,
+    decisions: &Decisions<'a>,
+) -> Result<usize> {
+    let rewrites = Rewrites::of(last_runs, decisions.edits());
+    let leftovers = leftovers::find(workspace, last_runs, decisions, &rewrites)?;
+    let mut journal = decisions.journal(last_runs, &rewrites)?;
+    log_for_history(&mut journal, workspace, decisions);
+    let files_kept = journal.commit(out, workspace)?;
+    show::leftovers(out, workspace, &leftovers)?;
+    Ok(files_kept + leftovers.len())
 }
 
 /// Returns how many proposals a review would show.
@@ -106,7 +123,14 @@ fn decide<'a>(
     let mut decisions = Decisions::default();
     let mut by_hand = 0;
     for (at, change) in changes.iter().enumerate() {
-        let plan = match Plan::of(change, last_runs, &Vec::from_iter(decisions.edits())) {
+        let accepted = Vec::from_iter(decisions.edits());
+        let plan = match change.risk {
+            Some(_) => {
+                steadier::plan(change, last_runs, &accepted).ok_or(EditRefusal::AlreadyReplaced)
+            }
+            None => Plan::of(change, last_runs, &accepted),
+        };
+        let plan = match plan {
             Ok(plan) if plan.may_weaken_check && mode != Mode::Ask => {
                 Err(EditRefusal::MayWeakenCheck)
             }
@@ -160,11 +184,13 @@ fn ask(can_accept: bool) -> io::Result<Answer> {
 }
 
 /// Adds the decisions on heals to the journal, for the history's statistics. Those measure how
-/// often heals are right, so proposals are left out.
+/// often heals are right, so proposals and steadier locators are left out.
 fn log_for_history(journal: &mut Journal, workspace: &Workspace, decisions: &Decisions<'_>) {
     let accepted = decisions.accepted.iter().map(|(change, _)| (change, true));
     let decided = accepted.chain(decisions.rejected.iter().map(|change| (change, false)));
-    for (change, is_accepted) in decided.filter(|(change, _)| !change.is_proposal()) {
+    for (change, is_accepted) in
+        decided.filter(|(change, _)| !change.is_proposal() && change.risk.is_none())
+    {
         let heal = change.run_fixes[0];
         if let Some(package) = workspace.package_of_run(heal.run_file) {
             let of_output = journal.decisions.entry(package.output_root.clone()).or_default();

@@ -85,7 +85,7 @@ impl<'a> Plan<'a> {
         Ok(Self::with_edit(CallEdit { location, replaced: Vec::new(), calls: "", edit }, &[]))
     }
 
-    fn with_edit(edit: CallEdit<'a>, stale_calls: &'a [(String, Site)]) -> Self {
+    pub fn with_edit(edit: CallEdit<'a>, stale_calls: &'a [(String, Site)]) -> Self {
         Self {
             edit,
             check_edits: Vec::new(),

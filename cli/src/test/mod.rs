@@ -13,7 +13,7 @@ use std::process::{Command, ExitStatus};
 
 use mendwright::__private::format::Partition;
 use mendwright::__private::{
-    PROJECT_TURN_VARIABLE, ProcessFile, partition_in, timestamp, unique_id,
+    PROJECT_TURN_VARIABLE, ProcessFile, STEADIER_VARIABLE, partition_in, timestamp, unique_id,
 };
 
 use crate::cargo_arguments::{self, take_flag, take_option};
@@ -110,7 +110,7 @@ pub fn run(mut arguments: Vec<OsString>) -> Result<Outcome> {
         // The other shards must find the history as this one did, or they would split differently.
         options.keeps_history = shard.is_some();
         let written = report::write(&records, &run_errors, &outputs, &options, None)?;
-        for key in ["brittle", "near_timeout"] {
+        for key in [history::prediction::TABLE_KEY, "near_timeout"] {
             if let Some(advice) = written.figures.table(key).filter(|table| !table.rows.is_empty())
             {
                 writeln!(out)?;
@@ -203,7 +203,7 @@ impl Run<'_> {
     }
 
     fn run_command(&self, program: &str, command: &mut Command) -> Result<ExitStatus> {
-        command.env("MENDWRIGHT_RUN_ID", self.id);
+        command.env("MENDWRIGHT_RUN_ID", self.id).env(STEADIER_VARIABLE, "1");
         self.record(program, || {
             command.status().map_err(Error::at(Path::new(command.get_program())))
         })

@@ -5,6 +5,8 @@
 mod damage;
 #[cfg(target_os = "linux")]
 mod inspector;
+#[cfg(target_os = "linux")]
+mod mcp;
 mod reports;
 mod review;
 mod setup;

@@ -38,7 +38,7 @@ pub(crate) async fn list_frames(page: &BrowserPage) -> Attempt<Vec<ListedFrame>>
     Ok(frames)
 }
 
-async fn document_in(
+pub(in crate::driver) async fn document_in(
     page: &BrowserPage,
     parent: &ScriptContext,
     pin: u64,

@@ -338,7 +338,7 @@ impl RecordWriter {
     /// left out if it holds a secret. Fails with the reason if the file cannot be written.
     pub fn save_test_run(&self, run: &RunFile) -> Result<(), String> {
         let mut run = run.clone();
-        for fix in run.fixes.iter_mut().chain(&mut run.proposals) {
+        for fix in run.fixes.iter_mut().chain(&mut run.proposals).chain(&mut run.steadier) {
             fix.drop_code_with_secrets(&self.redactor);
         }
         let path = self.folder_of_test(&run.test).join(RunFile::FILE_NAME);

@@ -231,6 +231,9 @@ pub struct Trace {
     pub accounts: BTreeMap<u32, StepAccount>,
     /// The id of the DOM snapshot from the end of the try.
     pub last_snapshot: Option<u32>,
+    /// The start of the outline of that page: its roles, names and texts, one to a line. Empty if
+    /// the test masks elements for AI models, since a coding agent reads this.
+    pub last_outline: Vec<String>,
 }
 
 impl Trace {

@@ -41,6 +41,10 @@ pub struct RunFile {
     /// The replacements that were too uncertain for a heal. Only a person may accept one.
     #[serde(default)]
     pub proposals: Vec<Fix>,
+    /// The locators that still work but may break, each with a replacement that is less likely to,
+    /// or with none if that use of the locator has none.
+    #[serde(default)]
+    pub steadier: Vec<Fix>,
     /// The steps that count elements or check their absence, and whose locator matched nothing as
     /// it is written in the source.
     #[serde(default)]
@@ -187,6 +191,9 @@ pub struct ProposalDetails {
     pub found: String,
     /// Whether the step went on with the proposed element, as it does under `heal = "try"`.
     pub was_followed: bool,
+    /// Whether the step is an action, such as a click, and does not assert or read anything.
+    #[serde(default)]
+    pub is_for_action: bool,
 }
 
 /// Why a step has made a proposal.

@@ -120,6 +120,7 @@ pub(super) fn save_run_file(test: &TestState, heals: &[Heal], ending: RunEnding)
         matching_sites,
         model_calls,
         proposals,
+        steadier: if has_passed { healing.steadier() } else { Vec::new() },
         checks,
         ending,
     };

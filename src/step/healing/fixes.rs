@@ -122,7 +122,7 @@ pub(super) fn fixes_for(
 }
 
 /// A fix that only says where a segment of the step's locator is written in the source.
-pub(super) fn fix_without_replacements(run: &StepRun<'_>, segment: usize) -> Fix {
+pub(in crate::step) fn fix_without_replacements(run: &StepRun<'_>, segment: usize) -> Fix {
     let segments = run.plan.selector().map(Selector::segments).unwrap_or_default();
     let redactor = &run.scope.record().redactor;
     let frame_calls =

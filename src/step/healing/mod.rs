@@ -23,5 +23,5 @@ pub mod timing;
 pub mod trace;
 pub mod trial;
 
-pub(super) use fixes::holds_secret;
+pub(super) use fixes::{fix_without_replacements, holds_secret};
 pub(super) use prepare::with_heal_request;

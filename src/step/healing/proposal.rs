@@ -25,6 +25,7 @@ pub(super) fn proposal_from_heal(
         remembered,
         found: heal.element.clone(),
         was_followed,
+        is_for_action: run.plan.kind.is_action(),
     };
     Proposal::new(Some(heal.selector.clone()), heal.fixes.clone(), &details)
 }

@@ -170,6 +170,7 @@ fn propose_new_link(
         remembered: String::new(),
         found: element,
         was_followed: false,
+        is_for_action: false,
     };
     Proposal::new(new.map(|new| run.target.selector.with_segment(segment, &new)), fixes, &details)
 }

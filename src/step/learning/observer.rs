@@ -31,6 +31,8 @@ pub(in crate::step) struct MemoryObserver {
     appearance_delay: Duration,
     renamed_element: Option<RenamedElement>,
     slight_change: Option<String>,
+    /// How the element's tag, id or classes differ from those of every remembered one.
+    markup_drift: Option<String>,
     /// For a click on an element that is new to memory: the names of the controls around the
     /// element before the click.
     names_before_click: Option<Vec<String>>,
@@ -83,6 +85,10 @@ impl MemoryObserver {
     /// Takes the element that `look` has found to have another name than memory has for it, if any.
     pub fn take_renamed_element(&mut self) -> Option<RenamedElement> {
         self.renamed_element.take()
+    }
+
+    pub fn take_markup_drift(&mut self) -> Option<String> {
+        self.markup_drift.take()
     }
 
     /// A difference from the remembered element that only deserves a line of advice in the report.
@@ -183,6 +189,12 @@ impl MemoryObserver {
         let is_known_element = memory
             .all_found(key)
             .any(|known| matches!(change_from(&known.remembered.element), ElementChange::None));
+        let drift_from = |old: &Fingerprint| heal::markup_drift(old, now);
+        if !is_new_use
+            && memory.all_found(key).all(|it| drift_from(&it.remembered.element).is_some())
+        {
+            self.markup_drift = drift_from(&found.remembered.element);
+        }
         if is_new_use || is_known_element || run.heal_mode() == HealMode::Off {
             return;
         }

@@ -5,13 +5,16 @@
 //! screenshots and other details that the report shows for a test. To *heal* is to go on with the
 //! element that a broken locator was meant to find.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use tokio::time::{Instant, timeout};
 
 use super::snapshots;
+use super::steadier_locator::{self, IS_WANTED_FOR_ANY_NAME};
+use crate::dom::Selector;
 use crate::driver::{self, Target};
-use crate::heal;
+use crate::heal::MarkupUse;
 use crate::session::evidence;
 use crate::step::step_run::StepRun;
 
@@ -30,8 +33,10 @@ pub(in crate::step) struct StepDetails {
     pub(super) change: Option<String>,
     /// Why the locator is likely to break, if it is.
     pub(super) why_brittle: Option<String>,
-    /// A locator for the same element that is less likely to break.
-    pub(super) steadier_locator: Option<String>,
+    /// What the locator depends on in the page's markup.
+    markup: MarkupUse,
+    /// The calls that find the same element within its frame, and are less likely to break.
+    pub(super) steadier_locator: Option<Selector>,
     has_searched_steadier_locator: bool,
     /// The locator for which this step has last taken a screenshot for the trace.
     pictured_locator: Option<String>,
@@ -39,17 +44,23 @@ pub(in crate::step) struct StepDetails {
     last_snapshot: Option<(Instant, String)>,
 }
 
-/// The result of looking for a steadier locator, which is one that is less likely to break.
-enum SteadierLocator {
-    Found(String),
-    NoneExists,
-    /// The element is not on the page yet, so the search is made again on the next attempt.
-    ElementMissing,
-}
-
 impl StepDetails {
     pub fn new(target: &Target) -> Self {
-        Self { why_brittle: heal::why_brittle(&target.selector), ..Self::default() }
+        let markup = MarkupUse::of(&target.selector);
+        Self { why_brittle: markup.why_brittle(), markup, ..Self::default() }
+    }
+
+    /// Stores `drift`, which says how the element's markup differs from earlier passing runs. That
+    /// matters only to a locator that depends on the markup.
+    pub fn note_drift(&mut self, drift: String) {
+        if self.markup.risk(&BTreeSet::new()) > 0 {
+            self.why_brittle = Some(drift);
+        }
+    }
+
+    /// Whether the step looks for a locator that is less likely to break than its own.
+    pub(super) fn wants_steadier_locator(&self) -> bool {
+        self.why_brittle.is_some() || (*IS_WANTED_FOR_ANY_NAME && !self.markup.names.is_empty())
     }
 
     /// Stores `change`, which says that the element's name differs from the one that it had in
@@ -102,12 +113,11 @@ impl StepDetails {
                 self.pictured_locator = locator;
             }
         }
-        if self.why_brittle.is_some() && !is_healed && !self.has_searched_steadier_locator {
-            let search = timeout(DETAIL_TIMEOUT, find_steadier_locator(run)).await;
-            let search = search.unwrap_or(SteadierLocator::NoneExists);
-            self.has_searched_steadier_locator = !matches!(search, SteadierLocator::ElementMissing);
-            if let SteadierLocator::Found(locator) = search {
-                self.steadier_locator = Some(locator);
+        if self.wants_steadier_locator() && !is_healed && !self.has_searched_steadier_locator {
+            let search = steadier_locator::find(run, self.why_brittle.is_some());
+            // If the element is not on the page yet, the search is made again on the next attempt.
+            if let Ok(found) = timeout(DETAIL_TIMEOUT, search).await.unwrap_or(Ok(None)) {
+                (self.steadier_locator, self.has_searched_steadier_locator) = (found, true);
             }
         }
         run.deadline.exclude_time_since(began);
@@ -145,24 +155,4 @@ pub(super) async fn element_box(run: &StepRun<'_>) -> Option<[f64; 4]> {
     run.plan.locator.as_ref()?;
     let measuring = driver::screenshot::place_on_screen(run.scope.driver.as_page()?, &run.target);
     timeout(DETAIL_TIMEOUT, measuring).await.ok()?.ok()?
-}
-
-async fn find_steadier_locator(run: &StepRun<'_>) -> SteadierLocator {
-    let (Some(page), Some(purpose)) = (run.scope.driver.as_page(), run.plan.kind.purpose()) else {
-        return SteadierLocator::NoneExists;
-    };
-    let Ok(element) = driver::element::capture_element(page, &run.target, run.last_segment()).await
-    else {
-        return SteadierLocator::ElementMissing;
-    };
-    let test_id_attribute = &run.scope.settings().test_id_attribute;
-    for locator in heal::standalone_locators(element.node, purpose, test_id_attribute) {
-        let target = run.target_in_same_frame(locator.parts());
-        if heal::why_brittle(&locator).is_none()
-            && matches!(driver::element::count(page, &target).await, Ok(1))
-        {
-            return SteadierLocator::Found(target.selector.to_string());
-        }
-    }
-    SteadierLocator::NoneExists
 }

@@ -8,4 +8,5 @@ pub mod cause;
 pub mod details;
 pub mod failure;
 pub mod snapshots;
+pub mod steadier_locator;
 pub mod step_end;

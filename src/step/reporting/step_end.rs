@@ -7,6 +7,8 @@
 //! *model* is an AI model that can be shown the page and asked for advice.
 
 use super::details::StepDetails;
+use super::steadier_locator;
+use crate::dom::Selector;
 use crate::error::{Error, ErrorKind};
 use crate::operation::StepKind;
 use crate::record::format::{HealAttempt, Stage, StepEnd, Strategy};
@@ -39,6 +41,10 @@ pub(in crate::step) fn record_end(
         true => scope.driver.last_url(),
         false => run.url.clone(),
     };
+    if details.wants_steadier_locator() && !has_failed_or_healed && run.plan.locator.is_some() {
+        steadier_locator::note_for_review(run, details.steadier_locator.as_ref());
+    }
+    let whole_locator = |it: Selector| run.target_in_same_frame(it.parts()).selector.to_string();
     writer.step_ended(StepEnd {
         number: run.log.step_number(),
         duration: run.deadline.started().elapsed().as_millis() as u64,
@@ -48,7 +54,7 @@ pub(in crate::step) fn record_end(
         retries: details.retries,
         heals,
         brittle: details.why_brittle,
-        steadier: details.steadier_locator,
+        steadier: details.steadier_locator.map(whole_locator),
         changed: details.change,
     });
     if has_failed_or_healed {

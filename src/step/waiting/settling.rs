@@ -47,6 +47,24 @@ pub(in crate::step) struct Settling<'a> {
     has_expired: bool,
 }
 
+/// Waits for as long as an action on the page would, and returns the work that is left, in words.
+#[cfg(feature = "command")]
+pub(crate) async fn await_settled(scope: &StepScope) -> Vec<String> {
+    let timeout = scope.settings().timeout;
+    let deadline = Instant::now() + timeout;
+    let mut settling = Settling::new(scope, WaitClass::Action, timeout);
+    scope.driver.expect_queued_tasks();
+    while Instant::now() < deadline && scope.driver.check_alive().is_ok() {
+        // A look fails while one document is replacing another.
+        if settling.look(None, deadline).await.is_ok_and(|blocking| blocking.is_empty()) {
+            break;
+        }
+        tokio::time::sleep(Duration::from_millis(5)).await;
+    }
+    let lasting = settling.awaited_work().filter(|(work, _)| !work.kind.ends_with_next_frame());
+    lasting.map(|(work, _)| work.what.to_string()).collect()
+}
+
 impl<'a> Settling<'a> {
     pub fn new(scope: &'a StepScope, class: WaitClass, timeout: Duration) -> Self {
         Self {

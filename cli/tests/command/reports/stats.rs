@@ -78,7 +78,6 @@ fn a_known_series_gives_its_figures_however_often_it_is_loaded() {
         json!([
             ["#buy", 1.0 / 3.0, 3, 2, 0, "it went stale, and its heal was rejected", "right"],
             ["#pay-now", 0.5, 4, 0, 2, "it matched nothing", null],
-            ["#ember123", 1.0, 3, 0, 0, null, "by_label"],
         ]),
     );
     expect("brittle", "locator at steadier", json!([["#ember123", "tests/e2e.rs:9", "by_label"]]));

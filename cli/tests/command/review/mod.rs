@@ -8,3 +8,4 @@ mod interrupted;
 mod mend;
 mod proposals;
 mod prune;
+mod steadier;

@@ -31,7 +31,7 @@ impl Project {
             "[package]\nname = '{name}'\nedition = '2024'\n[workspace]\n[features]\nextra = []\n\
              [dev-dependencies]\nmendwright = {{ path = {root:?}, features = ['age'] }}\n\
              serde = {{ version = '1', features = ['alloc', 'rc'] }}\nserde_core = '1'\n\
-             serde_json = {{ version = '1', features = ['alloc', 'raw_value'] }}\n\
+             serde_json = {{ version = '1', features = ['alloc', 'raw_value', 'unbounded_depth'] }}\n\
              proc-macro2 = {{ version = '1', features = ['span-locations'] }}\n\
              regex-automata = {{ version = '0.4', default-features = false, features = ['dfa-build'] }}\n\
              {profiles}"

@@ -89,7 +89,7 @@ pub(crate) struct ReportedAction {
 
 #[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct TypedText {
+pub struct TypedText {
     pub text: String,
     /// If the field is for a password, its label.
     pub secret_name: Option<String>,

@@ -130,11 +130,18 @@ export function mergeTexts(items) {
 }
 
 /**
+ * What an outline has besides the stored format. `propertiesOf` adds properties to each element's
+ * line. `roleOfPlain` may give a role, and so a line, to an element that would have neither.
+ * @typedef {{ propertiesOf?: (element: Element, role: string) => object,
+ *   roleOfPlain?: (element: Element) => string }} OutlineAdditions
+ */
+
+/**
  * Returns a function that outlines one element.
  * @param {Map<Element, string>} masks Text to show in place of the content of these elements.
- * @param {boolean} isForTemplate Include the properties that only templates test.
+ * @param {OutlineAdditions} additions
  */
-function outliner(masks, isForTemplate) {
+function outliner(masks, { propertiesOf, roleOfPlain }) {
   /** @type {Set<Node>} */
   const seen = new Set();
 
@@ -173,7 +180,8 @@ function outliner(masks, isForTemplate) {
       return [];
     seen.add(element);
     const isShown = getComputedStyle(element).visibility === 'visible';
-    const role = isFrame(element) ? 'iframe' : roleOf(element);
+    const ownRole = isFrame(element) ? 'iframe' : roleOf(element);
+    const role = (TEXT_ROLES.has(ownRole) && roleOfPlain?.(element)) || ownRole;
     const content = contentOf(element, isShown);
     if (!isShown || TEXT_ROLES.has(role))
       return isInlineTag(element) ? content : [' ', ...content, ' '];
@@ -191,7 +199,7 @@ function outliner(masks, isForTemplate) {
         : undefined;
     const frame =
       role === 'iframe' && !masks.has(element) ? outlinedFrames.push(element) - 1 : undefined;
-    const properties = isForTemplate ? templatePropertiesOf(element, role) : {};
+    const properties = propertiesOf?.(element, role);
     return [{ role, name, marks: marksOf(element, role), ...properties, url, frame, children }];
   };
   return itemsOf;
@@ -211,6 +219,12 @@ export const linesOf = (items, depth) =>
     return [{ ...line, depth }, ...linesOf(children, depth + 1)];
   });
 
+/** @type {(root: Element | null, masks: Map<Element, string>, additions: OutlineAdditions) => OutlineLine[]} */
+export const outlineOf = (root, masks, additions) => {
+  outlinedFrames = [];
+  return root ? linesOf(mergeTexts(outliner(masks, additions)(root)), 0) : [];
+};
+
 /**
  * Returns the outline of the locator's element, or of the whole body if `query` is null.
  * @param {{ query: Query | null, masks: { query: Query, text: string }[], isForTemplate: boolean }} options
@@ -220,6 +234,6 @@ export function outline({ query, masks, isForTemplate }) {
   const masked = masks.flatMap(mask =>
     locateAll(mask.query).map(element => /** @type {const} */ ([element, mask.text])),
   );
-  outlinedFrames = [];
-  return root ? linesOf(mergeTexts(outliner(new Map(masked), isForTemplate)(root)), 0) : [];
+  const additions = isForTemplate ? { propertiesOf: templatePropertiesOf } : {};
+  return outlineOf(root, new Map(masked), additions);
 }

@@ -93,7 +93,7 @@ const attributesNamed = name => (name === TEST_ID ? testIdAttributes : [name]);
 /**
  * The pinned elements: those that Rust has given a number, so that a locator can refer to them
  * directly. The key is that number.
- * @type {Map<number, WeakRef<Element>>}
+ * @type {Map<number, { deref: () => Element | undefined }>}
  */
 export const pins = new Map();
 

@@ -29,7 +29,7 @@ import {
 
 /** @typedef {import('./simple-locators.js').CostedLocator} CostedLocator */
 
-const REPEATED_PART_SELECTOR =
+export const REPEATED_PART_SELECTOR =
   'tr, li, article, [role=row], [role=listitem], [role=option], [role=treeitem]';
 
 /** What it costs to look for the element within its row, or within another ancestor. */

@@ -56,6 +56,8 @@ export const isMasked = element =>
  */
 const isPrivate = element => matchesSelector(element, PASSWORDS) || isMasked(element);
 
+export const maskedElements = () => [...masked];
+
 export const clearMasks = () => void (masked = new Set());
 
 /**

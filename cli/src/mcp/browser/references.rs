@@ -1,0 +1,115 @@
+//! Gives each element of a page a reference, such as `e7`, by which the agent names it.
+//!
+//! A reference is never given to another element. It stays with its DOM node for as long as that
+//! node has the same *identity*: its role, its name and the texts of its row. If the node is
+//! replaced, the reference passes to a new node in the same *place* (that identity under the same
+//! URL and heading), provided that neither node shares its place with another.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+
+use mendwright::__private::ElementLine;
+
+/// A line of an outline, with the number of its reference. A piece of text has none.
+#[derive(Clone)]
+pub struct ReferencedLine {
+    pub number: Option<usize>,
+    pub line: ElementLine,
+}
+
+/// An element as it was when it was last seen.
+struct KnownElement {
+    line: ElementLine,
+    /// How many elements had its identity, and how many its place.
+    alike_count: usize,
+    same_place_count: usize,
+    /// The first text within the element.
+    first_text: Option<String>,
+}
+
+#[derive(Default)]
+pub struct References {
+    /// The element of the reference `e1` comes first.
+    known: Vec<KnownElement>,
+}
+
+/// Returns the number of a reference such as `e7`, or `None` if `target` is a selector.
+pub fn number_of(target: &str) -> Option<usize> {
+    let digits = target.trim().strip_prefix('e')?;
+    digits.starts_with(|letter: char| letter.is_ascii_digit()).then(|| digits.parse().ok())?
+}
+
+fn counts<T: Hash + Eq>(keys: impl Iterator<Item = T>) -> HashMap<T, usize> {
+    let mut counts = HashMap::new();
+    keys.for_each(|key| *counts.entry(key).or_default() += 1);
+    counts
+}
+
+impl References {
+    /// Gives the lines of a new outline their references.
+    pub fn assign(&mut self, lines: &[ElementLine]) -> Vec<ReferencedLine> {
+        let elements = || lines.iter().filter(|line| line.pin.is_some());
+        let alike_counts = counts(elements().map(|line| &line.identity));
+        let place_counts = counts(elements().map(|line| &line.place));
+        let known = || self.known.iter().enumerate();
+        let by_node: HashMap<_, _> =
+            known().map(|(at, it)| ((it.line.pin, it.line.identity.clone()), at)).collect();
+        let by_place: HashMap<_, _> = known().map(|(at, it)| (it.line.place.clone(), at)).collect();
+
+        let of_same_node = |line: &ElementLine| {
+            let at = *by_node.get(&(line.pin, line.identity.clone()))?;
+            // When one of several identical controls goes, each of the others may move up a node.
+            let may_have_moved =
+                line.is_control && self.known[at].alike_count != alike_counts[&line.identity];
+            (!may_have_moved).then_some(at)
+        };
+        let kept = Vec::from_iter(lines.iter().map(of_same_node));
+        let kept_counts = counts(kept.iter().flatten());
+        let mut referenced = Vec::new();
+        for (position, line) in lines.iter().enumerate() {
+            let mut number = None;
+            if line.pin.is_some() {
+                let same_place_count = place_counts[&line.place];
+                let of_same_place = by_place.get(&line.place).copied().filter(|at| {
+                    let is_alone = self.known[*at].same_place_count == 1 && same_place_count == 1;
+                    is_alone && !kept_counts.contains_key(at)
+                });
+                let element = KnownElement {
+                    line: line.clone(),
+                    alike_count: alike_counts[&line.identity],
+                    same_place_count,
+                    first_text: first_text_of(&lines[position..]),
+                };
+                number = Some(self.store(kept[position].or(of_same_place), element) + 1);
+            }
+            referenced.push(ReferencedLine { number, line: line.clone() });
+        }
+        referenced
+    }
+
+    /// Replaces the known element at this index, or adds one. Returns its index.
+    fn store(&mut self, at: Option<usize>, element: KnownElement) -> usize {
+        match at {
+            Some(at) => self.known[at] = element,
+            None => self.known.push(element),
+        }
+        at.unwrap_or(self.known.len() - 1)
+    }
+
+    /// Returns the element of a reference as it was last seen, and the first text within it.
+    pub fn last_seen(&self, number: usize) -> Option<(&ElementLine, Option<&str>)> {
+        let known = self.known.get(number.checked_sub(1)?)?;
+        Some((&known.line, known.first_text.as_deref()))
+    }
+}
+
+/// Returns the first text within the element of the first line.
+fn first_text_of(lines: &[ElementLine]) -> Option<String> {
+    let (own, rest) = lines.split_first()?;
+    let inner = rest.iter().take_while(|line| line.depth > own.depth);
+    let text_of = |line: &ElementLine| match line.is_control {
+        true => (line.role == "link").then(|| line.name.clone()),
+        false => line.text.clone().or(Some(line.name.clone())),
+    };
+    own.text.clone().or_else(|| inner.filter_map(text_of).find(|text| !text.is_empty()))
+}

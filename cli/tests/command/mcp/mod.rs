@@ -1,0 +1,6 @@
+//! Drives `cargo mendwright mcp` with the client of the `rmcp` crate, as a coding agent would.
+
+mod agent;
+mod browsing;
+mod lifetime;
+mod writing;

@@ -1,0 +1,82 @@
+//! The calls into the scripts with which a coding agent reads a page and names its elements.
+//!
+//! To *pin* an element is to have those scripts keep it under a number, by which a locator can then
+//! refer to that very element.
+
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::injected::calls::{PendingCall, ScriptContext};
+
+/// An element or a piece of text in the outline that a coding agent reads.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct ElementLine {
+    /// How many of the outline's elements are around this one.
+    pub depth: usize,
+    /// An ARIA role, or else `text`, `iframe`, `field` or `clickable`.
+    pub role: String,
+    /// The accessible name.
+    pub name: String,
+    /// States, such as `checked`.
+    pub marks: Vec<String>,
+    /// The text or the value, if the element has no other content.
+    pub text: Option<String>,
+    /// Where a link leads.
+    pub url: Option<String>,
+    /// The number of the DOM node, which no other node ever gets. `None` for a piece of text.
+    pub pin: Option<u64>,
+    /// The pins of the frames around the element, outermost first.
+    pub frames: Vec<u64>,
+    /// Whether the element can be operated, as a link or a field can.
+    pub is_control: bool,
+    /// What the node stands for. A node whose identity has changed is another element now.
+    pub identity: String,
+    /// The identity with the surroundings. A new node in the same place is the same element.
+    pub place: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct DocumentOutline {
+    pub lines: Vec<ElementLine>,
+    /// The first pin that the outline has not used.
+    pub next_pin: u64,
+    pub title: String,
+    /// The texts within the elements that the setting `ai.mask` hides.
+    pub masked_texts: Vec<String>,
+    /// The values of all fields, including passwords.
+    pub values: Vec<String>,
+}
+
+/// Outlines the document. Elements that no earlier outline had are pinned from `first_pin` on.
+pub(crate) fn outline(context: &ScriptContext, first_pin: u64) -> PendingCall<DocumentOutline> {
+    context.call("outlineForAgent", json!({ "firstPin": first_pin }))
+}
+
+/// What kind of Rust code is wanted for an element.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum LocatorKind {
+    Any,
+    /// A locator that does not depend on the element's text, since that text is to be checked.
+    WithoutText,
+    /// The calls that lead into a frame.
+    Frame,
+}
+
+/// Makes `following_pin` stand for the element that the last outline has pinned as `pin`, even
+/// after a redraw. Returns locators for the element, best first. The last has no text of the page.
+pub(crate) fn follow_element(
+    context: &ScriptContext,
+    pin: u64,
+    following_pin: u64,
+    kind: LocatorKind,
+) -> PendingCall<Vec<String>> {
+    let options = json!({
+        "pin": pin,
+        "followingPin": following_pin,
+        "mayUseText": kind == LocatorKind::Any,
+        "isFrame": kind == LocatorKind::Frame,
+    });
+    context.call("followElement", options)
+}
