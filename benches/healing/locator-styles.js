@@ -48,7 +48,8 @@ element => {
   const role = { a: 'link', button: 'button', h1: 'heading', h2: 'heading', h3: 'heading' }[tag];
   const several = classes.length ? tag + classes[0] : `${containers[0] ?? 'body'} ${tag}`;
   /** @param {string[]} selectors */
-  const inContainers = selectors => containers.flatMap(outer => selectors.map(it => `${outer} ${it}`));
+  const inContainers = selectors =>
+    containers.flatMap(outer => selectors.map(it => `${outer} ${it}`));
   const selectors = [
     element.id && nameOf(element),
     firstUnique(attributes),

@@ -67,12 +67,14 @@ export const FLOWS = {
     },
     async playwright({ call, callAndRead }, url) {
       let page = await callAndRead('browser_navigate', { url });
-      const fields = Object.entries({ Name: 'ada', Password: 'analytical' }).map(([name, value]) => ({
-        name,
-        value,
-        type: 'textbox',
-        target: referenceOf(page, `textbox "${name}"`),
-      }));
+      const fields = Object.entries({ Name: 'ada', Password: 'analytical' }).map(
+        ([name, value]) => ({
+          name,
+          value,
+          type: 'textbox',
+          target: referenceOf(page, `textbox "${name}"`),
+        }),
+      );
       await call('browser_fill_form', { fields });
       page = await callAndRead('browser_click', { target: referenceOf(page, 'button "Sign in"') });
       for (const text of NOTES) {

@@ -18,7 +18,10 @@ const env = /** @type {Record<string, string>} */ (process.env);
 
 // Both servers run in an empty package, so Mendwright has its default settings.
 const cwd = mkdtempSync(join(tmpdir(), 'mcp-benchmark-'));
-writeFileSync(join(cwd, 'Cargo.toml'), "[package]\nname = 'app'\nedition = '2024'\n[lib]\npath = 'lib.rs'");
+writeFileSync(
+  join(cwd, 'Cargo.toml'),
+  "[package]\nname = 'app'\nedition = '2024'\n[lib]\npath = 'lib.rs'",
+);
 process.on('exit', () => rmSync(cwd, { recursive: true }));
 
 const SERVERS = {
@@ -101,7 +104,9 @@ for (const flow of Object.keys(FLOWS)) {
     theirs.push(await measureFlow(flow, 'playwright'));
   }
   for (const measure of Object.keys(ours[0])) {
-    const [one, other] = [ours, theirs].map(runs => Math.round(median(runs.map(it => it[measure]))));
+    const [one, other] = [ours, theirs].map(runs =>
+      Math.round(median(runs.map(it => it[measure]))),
+    );
     console.log(`| ${flow} | ${measure} | ${one} | ${other} | ${(one / other).toFixed(2)} |`);
   }
 }

@@ -36,7 +36,10 @@ const showsHandCursor = element => !!element && getComputedStyle(element).cursor
 
 /** @param {Element} element */
 function roleOfPlainControl(element) {
-  if (isField(element) || matchesSelector(element, '[contenteditable]:not([contenteditable=false])'))
+  if (
+    isField(element) ||
+    matchesSelector(element, '[contenteditable]:not([contenteditable=false])')
+  )
     return 'field';
   const isClickable =
     matchesSelector(element, 'summary, [onclick], [draggable=true], [tabindex="0"]') ||

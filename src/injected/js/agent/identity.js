@@ -30,7 +30,8 @@ const isRowOrCard = element =>
   (element.childElementCount > 0 &&
     !matchesSelector(element, 'td, th') &&
     [element.previousElementSibling, element.nextElementSibling].some(
-      other => other && tagOf(other) === tagOf(element) && structureOf(other) === structureOf(element),
+      other =>
+        other && tagOf(other) === tagOf(element) && structureOf(other) === structureOf(element),
     ));
 
 /**
