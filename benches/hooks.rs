@@ -9,6 +9,7 @@ use super::{Locator, Step};
 pub use crate::dom::{Capture, Fingerprint, Node, RememberedElement};
 use crate::dom::{CaptureTree, NodeId, SelectorPart};
 use crate::driver::{self, CaptureExtent};
+pub use crate::heal::MarkupUse;
 use crate::heal::{self, Fingerprinter, HealRequest, Purpose, Shortlist};
 use crate::operation::StepKind;
 

@@ -119,12 +119,11 @@ pub mod __private {
     pub use crate::{
         config::{CommandSettings, PROJECT_TURN_VARIABLE, unknown_project},
         dom::rust_literal,
-        driver::agent::ElementLine,
-        heal::{DRIFT_REASON, MarkupUse},
+        driver::agent::{ElementLine, LocatorWords},
         injected::bundle::{joined as joined_modules, locator_script},
         inspector::{
-            DialogAnswer, Effect, Statement, StatementCall, append_test, has_changing_number,
-            lines_of_statements,
+            DialogAnswer, Effect, Statement, StatementCall, append_test, asks_for_password,
+            has_changing_number, lines_of_statements,
         },
         memory::{MemoryError, MemoryFile},
         naming::{digest, timestamp, unique_id},

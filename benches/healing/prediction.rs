@@ -1,5 +1,5 @@
-//! How well the ranking of `cargo mendwright stats` foretells which locators a redesign breaks,
-//! beside the simple rule that a longer selector is likelier to break.
+//! How well each sign that `cargo mendwright stats` could use foretells which locators a redesign
+//! breaks, beside the simple rule that a longer selector is likelier to break.
 //!
 //! A drift folder has only selectors that did break. So for each of its elements that survives the
 //! redesign, `locator-styles.js` writes selectors in several styles from the old page alone.
@@ -7,8 +7,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use mendwright::__private::MarkupUse;
-use mendwright::__private::healing::{self, RememberedElement};
+use mendwright::__private::healing::{self, MarkupUse, RememberedElement};
 use mendwright::prelude::*;
 
 use crate::test_runs::TestRuns;
@@ -43,31 +42,34 @@ pub fn run(folder: &Path) -> Result<(), String> {
     }
 
     // The history is what the same redesign has broken on the app's other pages.
-    let risk_with_history = |sample: &Sample| {
+    let is_like_broken = |sample: &Sample| {
         let is_in_history =
             |it: &&Sample| it.has_broken && it.app == sample.app && it.pair != sample.pair;
-        let names = samples.iter().filter(is_in_history).flat_map(|it| it.markup.names.clone());
-        sample.markup.risk(&names.collect())
+        let mut names = samples.iter().filter(is_in_history).flat_map(|it| &it.markup.names);
+        usize::from(names.any(|name| sample.markup.names.contains(name)))
     };
     let length = |sample: &Sample| sample.selector.len();
-    let risk = |sample: &Sample| sample.markup.risk(&BTreeSet::new());
     let is_flagged = |sample: &Sample| usize::from(sample.markup.why_brittle().is_some());
+    let name_count = |sample: &Sample| sample.markup.names.len();
     println!("The chance that a selector which breaks is ranked above one which does not");
-    println!("{:<12} selectors  broke  length  generated or path  risk  with history", "");
+    println!(
+        "{:<12} selectors  broke  length  generated or path  classes and ids  like broken",
+        ""
+    );
     let apps = BTreeSet::from_iter(samples.iter().map(|sample| sample.app.as_str()));
     for app in apps.into_iter().chain(["all"]) {
         let own = Vec::from_iter(samples.iter().filter(|it| app == "all" || it.app == app));
-        let broken = own.iter().filter(|it| it.has_broken).count();
+        let (count, broken) = (own.len(), own.iter().filter(|it| it.has_broken).count());
         let rankings: [&dyn Fn(&Sample) -> usize; 4] =
-            [&length, &is_flagged, &risk, &risk_with_history];
-        let [length, flagged, risk, history] = rankings.map(|rank| area_under_curve(&own, rank));
+            [&length, &is_flagged, &name_count, &is_like_broken];
+        let [length, flagged, names, like] = rankings.map(|rank| area_under_curve(&own, rank));
         println!(
-            "{app:<12} {:>9}  {broken:>5}  {length:>6.2}  {flagged:>17.2}  {risk:>4.2}  {history:>12.2}",
-            own.len()
+            "{app:<12} {count:>9}  {broken:>5}  {length:>6.2}  {flagged:>17.2}  {names:>15.2}  {like:>11.2}"
         );
     }
 
-    let matching = samples.iter().filter(|it| it.has_drifted.is_some() && risk(it) > 0);
+    let matching =
+        samples.iter().filter(|it| it.has_drifted.is_some() && it.markup.depends_on_markup());
     let matching = Vec::from_iter(matching);
     let drift = |sample: &Sample| usize::from(sample.has_drifted == Some(true));
     println!(
@@ -98,7 +100,7 @@ async fn samples_of(trial: &Trial, page: &Page) -> Result<Vec<Sample>> {
         samples.push(Sample {
             app: trial.app(),
             pair: trial.pair_name(),
-            markup: MarkupUse::of_calls(std::slice::from_ref(&selector), 0),
+            markup: MarkupUse::of_selector(&selector),
             selector,
             has_broken: are_right != [true],
             has_drifted: new.map(|new| healing::has_drifted(&old, &new)),

@@ -89,6 +89,8 @@ pub enum Error {
     Mcp(String),
     #[error("no heal or proposal has the id {0:?}, so nothing was changed. List them again")]
     UnknownChange(String),
+    #[error("name the heals or proposals to reject by their `ids`")]
+    NothingToReject,
     #[error(
         "{id} is for a person to decide in `cargo mendwright review`: {reason}. Nothing was changed"
     )]

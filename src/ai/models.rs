@@ -63,12 +63,12 @@ impl Models {
 
     /// Checks that each provider can be created, without calling a model.
     pub fn check(&self) -> Result<(), String> {
-        self.collect(self.all.iter().map(|model| model.provider().map(drop))).map(drop)
+        self.all_or_first_problem(self.all.iter().map(|model| model.provider().map(drop))).map(drop)
     }
 
     /// Returns the value for each model, or else the first problem. If there are two models, the
     /// problem says which one it is about.
-    pub fn collect<T>(
+    pub fn all_or_first_problem<T>(
         &self,
         for_each_model: impl IntoIterator<Item = Result<T, String>>,
     ) -> Result<Vec<T>, String> {
@@ -100,14 +100,14 @@ impl Models {
         if let Some(why) = self.disabled_reason() {
             return Err(why.to_owned());
         }
-        let providers = self.collect(self.all.iter().map(Model::provider))?;
+        let providers = self.all_or_first_problem(self.all.iter().map(Model::provider))?;
         self.count_calls(record)?;
         let number = record.model_calls.begin(self.all.len(), self.settings.timeout);
         let each = self.all.iter().zip(&providers).zip(questions);
         let calls = each.map(|((model, provider), question)| model.ask(&**provider, question));
         let (replies, costs): (Vec<_>, _) = join_all(calls).await.into_iter().unzip();
         record.model_calls.end(number, costs);
-        self.collect(replies)
+        self.all_or_first_problem(replies)
     }
 
     /// Counts one call to each model. Fails unless the limits leave room for all of them, since one

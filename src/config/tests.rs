@@ -393,14 +393,15 @@ fn workspace_with_member() -> (tempfile::TempDir, std::path::PathBuf) {
 #[test]
 fn a_workspaces_project_gives_no_credentials_to_a_members_own_servers() {
     let (root, member) = workspace_with_member();
-    let project =
-        "[projects.a]\nlocale = 'de-DE'\nhttp_credentials = 'ada:pw'\nai.api_key_env = 'KEY'";
+    let project = "[projects.a]\nlocale = 'de-DE'\nhttp_credentials = 'ada:pw'\nai.api_key_env = 'KEY'\n\
+         ai.second.api_key_env = 'OTHER'";
     fs::write(root.path().join("mendwright.toml"), project).unwrap();
     let own = "project = 'a'\nbase_url = 'http://app.test'\nai.base_url = 'http://model.test'";
     fs::write(member.join("mendwright.toml"), own).unwrap();
     let settings = load(&member, []).unwrap();
     assert_eq!(settings.profile.locale, "de-DE");
     assert!(settings.profile.http_credentials.is_none() && settings.ai.first.api_key_env.is_none());
+    assert!(settings.ai.second.api_key_env.is_none());
 }
 
 #[test]

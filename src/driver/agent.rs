@@ -7,8 +7,8 @@
 use super::element::frame_tree::document_in;
 use super::{Attempt, BrowserPage};
 use crate::injected::calls::ScriptContext;
-pub use crate::injected::calls::tools::agent::ElementLine;
 pub(crate) use crate::injected::calls::tools::agent::{DocumentOutline, LocatorKind};
+pub use crate::injected::calls::tools::agent::{ElementLine, LocatorWords};
 use crate::injected::calls::tools::agent::{follow_element, outline};
 
 /// Frames that are nested deeper than this are shown without their content.
@@ -41,6 +41,7 @@ async fn outline_document(
         let way = [frames, &[pin]].concat();
         let inner = Box::pin(outline_document(page, &inner, &way, whole.next_pin)).await?;
         whole.next_pin = inner.next_pin;
+        whole.has_masked |= inner.has_masked;
         whole.masked_texts.extend(inner.masked_texts);
         whole.values.extend(inner.values);
         whole.lines.extend(inner.lines.into_iter().map(|line| ElementLine {

@@ -2,8 +2,6 @@
 //! the report show this as advice. `docs/healing.md` says how well the ranking foretells real
 //! redesigns.
 
-use std::collections::BTreeSet;
-
 use super::text::identifier::Identifier;
 use crate::dom::{Clause, Combinator, Fingerprint, Query, Selector, SelectorPart, TEST_ID};
 
@@ -49,9 +47,6 @@ fn is_generated(name: &str) -> bool {
         || FRAMEWORK_PREFIXES.iter().any(is_from_framework)
 }
 
-/// How the reason begins for a locator whose element has drifted from its fingerprint.
-pub const DRIFT_REASON: &str = "its element has changed";
-
 /// What a locator depends on besides the roles, names and texts that a person sees.
 #[derive(Debug, Default)]
 pub struct MarkupUse {
@@ -64,11 +59,10 @@ pub struct MarkupUse {
 }
 
 impl MarkupUse {
-    /// Reads a locator from the strings of its `locator` calls, and its number of `nth` calls.
-    pub fn of_calls(selectors: &[String], nth_count: usize) -> Self {
-        let mut found = Self::of(&selectors.iter().map(|it| SelectorPart::locator(it)).collect());
-        found.positions += nth_count;
-        found
+    /// Reads a selector, as it would be given to `locator`.
+    #[cfg(any(test, feature = "benchmark-hooks"))]
+    pub fn of_selector(selector: &str) -> Self {
+        Self::of(&SelectorPart::locator(selector).into())
     }
 
     pub(crate) fn of(selector: &Selector) -> Self {
@@ -136,34 +130,32 @@ impl MarkupUse {
         self.generated.clone().or_else(|| is_path.then(as_path))
     }
 
-    /// Ranks the locator: the higher, the likelier a change of the markup breaks it. Zero means
-    /// that it does not depend on the markup. `broken_names` are the classes and ids of other
-    /// locators that have broken.
-    pub fn risk(&self, broken_names: &BTreeSet<String>) -> usize {
-        let is_like_broken = self.names.iter().any(|name| broken_names.contains(name));
-        2 * self.names.len().min(3)
-            + self.positions.min(2)
-            + self.child_steps.min(1)
-            + 2 * usize::from(is_like_broken)
-    }
-
-    /// Whether the locator names an id or a generated name, and has no class or position besides.
-    /// Only then is an assertion through it sure to say no more than that its element is meant: a
-    /// class may stand for a state, and a position for an order.
-    pub(crate) fn only_identifies(&self) -> bool {
-        let is_identifier = |name: &String| name.starts_with('#') || self.generated.is_some();
-        matches!(&self.names[..], [name] if is_identifier(name))
-            && self.positions + self.child_steps == 0
+    /// Whether the locator has a class, an id, a position or a move from parent to child.
+    pub fn depends_on_markup(&self) -> bool {
+        self.names.len() + self.positions + self.child_steps > 0
     }
 }
 
+/// Whether a locator is just an id or a generated class, with or without a tag. Only then does an
+/// assertion through it say no more than which element is meant: any other class or condition may
+/// stand for a state, and a position or a container for where the element must be.
+pub(crate) fn only_identifies(parts: &[SelectorPart]) -> bool {
+    let [SelectorPart { query: Query::Css(css), .. }] = parts else { return false };
+    let [alternative] = &css.alternatives[..] else { return false };
+    let [compound] = &alternative[..] else { return false };
+    let clauses = compound.simples.iter().map(|simple| Clause::of(simple.source()));
+    let clauses = Vec::from_iter(clauses.filter(|it| !matches!(it, Some(Clause::Tag(_)))));
+    matches!(&clauses[..], [Some(Clause::Attribute { name, value })]
+        if name == "id" || (name == "class" && is_generated(value)))
+}
+
 /// Says how the markup of a locator's element differs from what it was in passing runs, or returns
-/// `None` if it does not.
+/// `None` if it does not. The command's `figures.sql` knows such a reason by its first words.
 pub(crate) fn markup_drift(old: &Fingerprint, new: &Fingerprint) -> Option<String> {
     let parts =
         [("tag", &old.tag, &new.tag), ("id", &old.id, &new.id), ("class", &old.class, &new.class)];
     let (what, was, is) = parts.into_iter().find(|(_, was, is)| was != is)?;
-    Some(format!("{DRIFT_REASON}: its {what} was {was:?}, and is now {is:?}"))
+    Some(format!("its element has changed: its {what} was {was:?}, and is now {is:?}"))
 }
 
 #[cfg(test)]
@@ -171,8 +163,17 @@ mod tests {
     use super::*;
 
     #[test]
+    fn only_a_bare_id_or_generated_class_says_nothing_about_its_element() {
+        let identifies = |css: &str| only_identifies(&[SelectorPart::locator(css)]);
+        assert!(["#total", "p#total", ".css-1x2y3z"].into_iter().all(identifies));
+        for css in [".done", "#a[data-state=ok]", "#a:checked", "#a p", "#a, #b", "#a >> text=Hi"] {
+            assert!(!identifies(css), "{css}");
+        }
+    }
+
+    #[test]
     fn generated_names_and_long_paths_are_brittle() {
-        let is_brittle = |css: &str| MarkupUse::of_calls(&[css.into()], 0).why_brittle().is_some();
+        let is_brittle = |css: &str| MarkupUse::of_selector(css).why_brittle().is_some();
         for css in [
             "#input-3f9a2c1d",
             ".css-1x2y3z",

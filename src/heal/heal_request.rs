@@ -58,15 +58,16 @@ impl HealRequest<'_> {
         let Some(((first_test, first), others)) = self.other_tests.split_first() else {
             return outcome;
         };
-        let choice_in = |outcome: &Result<Substitute, HealRefusal>| {
-            outcome.as_ref().ok().map(|substitute| (substitute.node, substitute.evidence))
+        let choice_in = |outcome: &Result<Substitute, HealRefusal>| match outcome {
+            Ok(substitute) => (Some(substitute.node), Some(substitute.evidence)),
+            Err(refusal) => (refusal.proposal.as_ref().map(|proposal| proposal.node), None),
         };
         for (test, remembered) in others {
             if choice_in(&choose(&Self { memory: Some(remembered), ..*self }))
                 != choice_in(&outcome)
             {
                 return Err(format!(
-                    "it has found different elements in other tests: {} in {first_test}, and {} in {test}",
+                    "other tests disagree on its element: {} in {first_test}, and {} in {test}",
                     first.element.describe_with_place(),
                     remembered.element.describe_with_place()
                 )

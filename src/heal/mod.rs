@@ -28,8 +28,8 @@ mod similar_elements;
 mod stale_check;
 mod text;
 
-pub(crate) use brittle_locator::markup_drift;
-pub use brittle_locator::{DRIFT_REASON, MarkupUse};
+pub use brittle_locator::MarkupUse;
+pub(crate) use brittle_locator::{markup_drift, only_identifies};
 pub(crate) use by_memory::element_change::{ElementChange, compare_with_remembered};
 pub(crate) use by_memory::look_alikes::is_remembered_look_alike;
 pub(crate) use by_memory::renamed_control::control_digest;

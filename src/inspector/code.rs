@@ -131,9 +131,13 @@ impl Passwords {
     }
 }
 
-/// Returns the lines of each statement of a new test, none of which has a password in its text.
-pub fn lines_of_statements(statements: &[Statement]) -> Vec<Vec<String>> {
-    let writer = CodeWriter { passwords: &Passwords::default(), surrounding_source: "" };
+/// Returns the lines of each statement of a new test. `secrets` has the texts that the code must read
+/// from environment variables, each with the name of its variable.
+pub fn lines_of_statements(
+    statements: &[Statement],
+    secrets: Vec<(String, String)>,
+) -> Vec<Vec<String>> {
+    let writer = CodeWriter { passwords: &Passwords(secrets), surrounding_source: "" };
     writer.lines(&Vec::from_iter(statements))
 }
 

@@ -15,7 +15,7 @@ mod suggestions;
 
 pub use code::{DialogAnswer, Effect, Statement, StatementCall, lines_of_statements};
 pub(crate) use pause::{pause, pause_after_failure, pause_if_stepping};
-pub use recording::has_changing_number;
+pub use recording::{asks_for_password, has_changing_number};
 pub(crate) use session::InspectorSession;
 pub(crate) use source_file::SourceFile;
 pub use source_file::append_test;

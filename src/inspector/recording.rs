@@ -62,7 +62,8 @@ pub fn has_changing_number(text: &str) -> bool {
     text.split(' ').any(|word| word.bytes().filter(u8::is_ascii_digit).count() >= 4)
 }
 
-fn asks_for_password(question: &str) -> bool {
+/// Whether the question of a `prompt` dialog asks for a secret.
+pub fn asks_for_password(question: &str) -> bool {
     let question = question.to_lowercase();
     question.split(|letter: char| !letter.is_alphabetic()).any(|word| {
         ["passw", "passphrase", "passcode"].iter().any(|start| word.starts_with(start))

@@ -2,7 +2,7 @@
 //! A memory file describes the elements that one test's locators found in passing runs, and a route
 //! is the path of a page's URL.
 //!
-//! Only the committed files are searched, and not the history of runs, so that a test heals in the
+//! Only the memory files are searched, and not the history of runs, so that a test heals in the
 //! same way on every machine.
 
 use std::path::{Path, PathBuf};

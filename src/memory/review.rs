@@ -4,7 +4,7 @@
 
 use super::MemoryFile;
 use super::key::{pattern_of, without_generated};
-use crate::record::{Fix, ProposalCause};
+use crate::record::{Fix, ProposalCause, Rejection};
 
 impl MemoryFile {
     /// Updates the memory file after a person has rejected `fix`.
@@ -35,6 +35,15 @@ impl MemoryFile {
             }
         }
         self.entries.retain(|entry| !entry.is_empty());
+    }
+
+    /// Notes that a person wants to keep the locator of `fix`, which still works. Unlike
+    /// [`Self::reject`], this does not prevent a later heal to the same replacement.
+    pub fn reject_steadier(&mut self, fix: &Fix) {
+        let entry = self.entry(&pattern_of(&(fix.frames.clone() + &fix.old())), &fix.route);
+        if !entry.rejected.contains(&Rejection::Steadier) {
+            entry.rejected.push(Rejection::Steadier);
+        }
     }
 
     /// Copies the elements that are remembered for the locator `old` to the locator `new`, after

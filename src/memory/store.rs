@@ -208,8 +208,8 @@ impl Memory {
     }
 
     /// Looks up the element to heal the locator to: in this test's memory or, if that has nothing
-    /// on the locator, in that of the other tests. The caller must then also heed
-    /// [`Self::elements_of_other_tests`].
+    /// on the locator, in that of the first other test that has. A heal must also agree with the
+    /// rest of them, which [`Self::elements_of_other_tests`] lists.
     pub fn look_up(&self, key: &MemoryKey) -> MemoryLookup {
         let Some(others) = self.other_tests(key) else { return self.look_up_own(key) };
         let elements = others.elements(&self.input_digest);
@@ -219,7 +219,10 @@ impl Memory {
             (None, Some((_, first))) => {
                 // A click's requests identify a control only if they are the same in every test.
                 let effect = first.effect.clone().filter(|effect| {
-                    let has_same_requests = |other: &ClickEffect| other.requests == effect.requests;
+                    let has_same_requests = |other: &ClickEffect| {
+                        (&other.requests, &other.later_requests, other.is_opaque)
+                            == (&effect.requests, &effect.later_requests, effect.is_opaque)
+                    };
                     elements.iter().filter_map(|(_, it)| it.effect.as_ref()).all(has_same_requests)
                 });
                 MemoryLookup::Found(Box::new(FoundElement { effect, ..(*first).clone() }))

@@ -90,10 +90,8 @@ pub(crate) async fn add_snapshot(
     let outcome: Result<Attempt<_>, _> = timeout(SNAPSHOT_TIMEOUT, taking).await;
     let problem = match outcome {
         Ok(Ok((snapshot, resources))) => {
-            let has_masks =
-                !test.settings.ai.mask.is_empty() || !test.screenshots.masks().is_empty();
             if matches!(moment, SnapshotMoment::After(_) | SnapshotMoment::EndOfTest) {
-                let entries = snapshot.outline.iter().flatten().filter(|_| !has_masks);
+                let entries = snapshot.outline.iter().flatten().filter(|_| !test.has_masks());
                 let lines = entries.take(MOST_OUTLINE_LINES).map(ToString::to_string).collect();
                 writer.edit_trace(|trace| trace.last_outline = lines);
             }

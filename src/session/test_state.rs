@@ -345,6 +345,11 @@ impl TestState {
         decisions
     }
 
+    /// Whether the setting `ai.mask` or the test hides any elements from AI models.
+    pub fn has_masks(&self) -> bool {
+        !self.settings.ai.mask.is_empty() || !self.screenshots.masks().is_empty()
+    }
+
     /// The inspector's window, while a person is running the test one step at a time.
     pub fn stepping_window(&self) -> MutexGuard<'_, Option<PanelWindow>> {
         lock(&self.stepping_window)

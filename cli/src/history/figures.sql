@@ -106,26 +106,20 @@ FROM ranked_uses GROUP BY package, locator HAVING reliability_rate < 1
 ORDER BY reliability_rate, uses DESC, locator;
 
 --: brittle Selectors that still work, likeliest to break first
--- `prediction.rs` picks and ranks the table's rows from these, which are all the locators that work
--- in their test's latest result. `reasons` has what any of the runs has said of the locator, and
--- `broken` has the package's locators whose latest use went wrong.
-WITH last_uses AS (
-    SELECT package, locator, is_healed OR error IS 'NotFound' AS has_broken, max(started)
-    FROM span_steps WHERE locator IS NOT NULL GROUP BY package, locator
-), broken AS (
-    SELECT package, json_group_array(locator) AS locators FROM last_uses WHERE has_broken
-    GROUP BY package
-), reasons AS (
-    SELECT package, locator, json_group_array(brittle) AS texts FROM (
-        SELECT package, locator, brittle FROM span_steps WHERE brittle IS NOT NULL
-        GROUP BY package, locator, brittle ORDER BY max(started) DESC
-    ) GROUP BY package, locator
+-- A locator whose element has drifted from its fingerprint in any of the runs comes first. After
+-- that, no ranking that was tried has beaten the locator's length (see docs/healing.md).
+WITH reasons AS (
+    SELECT package, locator, brittle AS reason, brittle LIKE 'its element has changed%' AS has_drifted,
+        row_number() OVER (
+            PARTITION BY package, locator
+            ORDER BY brittle LIKE 'its element has changed%' DESC, started DESC
+        ) = 1 AS is_shown
+    FROM span_steps WHERE brittle IS NOT NULL
 )
-SELECT locator, file || ':' || line AS at, texts AS reasons, max(steadier) AS steadier,
-    locators AS broken
-FROM span_steps LEFT JOIN reasons USING (package, locator) LEFT JOIN broken USING (package)
-WHERE is_latest AND locator IS NOT NULL AND error IS NULL AND NOT is_healed
-GROUP BY package, locator, file, line ORDER BY file, line;
+SELECT locator, file || ':' || line AS at, reason, max(steadier) AS steadier
+FROM span_steps JOIN reasons USING (package, locator)
+WHERE is_shown AND is_latest AND error IS NULL AND NOT is_healed
+GROUP BY package, locator, file, line ORDER BY has_drifted DESC, length(locator) DESC, file, line;
 
 --: near_timeout Steps that run close to their timeout
 SELECT name AS step, file || ':' || line AS at, count(*) AS uses,

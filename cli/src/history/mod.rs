@@ -4,7 +4,6 @@
 
 mod figures;
 mod load;
-pub mod prediction;
 pub mod reviews;
 
 use std::path::{Path, PathBuf};
@@ -110,9 +109,6 @@ impl History {
 
     /// Computes the statistics of the latest `run_count` runs.
     pub fn figures(&self, run_count: u32) -> Result<Figures> {
-        let mut figures = Figures::of(&self.database, run_count).map_err(failure(&self.path))?;
-        let predictions = figures.0.iter_mut().find(|table| table.key == prediction::TABLE_KEY);
-        predictions.into_iter().for_each(prediction::pick_and_rank);
-        Ok(figures)
+        Figures::of(&self.database, run_count).map_err(failure(&self.path))
     }
 }

@@ -45,10 +45,9 @@ pub async fn run<Sent: Future<Output = ()>>(
         command.args(options.project.iter().flat_map(|project| ["--project", project]));
         command.args(&options.filter).current_dir(package.folder()).envs(passwords);
         command.env("MENDWRIGHT_RUN_ID", &run_id).env("CARGO_TERM_COLOR", "never");
-        // With these, a snapshot that no longer matches would be replaced, or would pass.
-        for variable in ["INSTA_UPDATE", "INSTA_FORCE_PASS", "INSTA_FORCE_UPDATE"] {
-            command.env_remove(variable);
-        }
+        // Otherwise the user's settings may have a snapshot that no longer matches replaced or passed.
+        command.envs([("INSTA_UPDATE", "new"), ("INSTA_FORCE_PASS", "0")]);
+        command.env_remove("INSTA_FORCE_UPDATE");
         let (reader, writer) = std::io::pipe()?;
         command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
         std::io::Result::Ok((ProcessTree::spawn(command)?, lines_of(reader)))
@@ -102,7 +101,8 @@ fn summary(records: &Records, has_succeeded: bool, last_lines: Vec<String>) -> A
     if records.count(Status::Failed) > 0 {
         answer.notes.push("`explain_failure` says why.".to_owned());
     } else if !has_succeeded {
-        answer.page_text.extend(last_lines);
+        let latest_first = lines_that_fit(last_lines.into_iter().rev(), MOST_BYTES_OF_RESULTS);
+        answer.page_text.extend(latest_first.into_iter().rev());
         answer.notes.push("The command has failed. The end of its output is above.".to_owned());
     } else if records.tests.is_empty() {
         answer.notes.push("Check `filter`, and that the test's file is compiled.".to_owned());

@@ -25,7 +25,7 @@ pub fn run(options: &WriteTest, code: &TestCode, package_folder: &Path) -> ToolR
     })?;
     if !code.has_check {
         return Err(Answer::error(
-            "The steps have no check, so the test would pass on a broken app. Call `check` first.",
+            "The steps have no check that can fail, so the test would pass on a broken app. Call `check` first.",
         ));
     }
     let is_new_module =

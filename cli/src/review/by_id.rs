@@ -13,6 +13,7 @@ use super::change::{self, Change};
 use super::decisions::Decisions;
 use super::journal::Journal;
 use super::plan::Plan;
+use super::steadier::ACTION_CALLS;
 use super::{commit, show, tally};
 use crate::error::{Error, Result};
 use crate::last_runs::LastRuns;
@@ -44,10 +45,20 @@ fn plan_for_agent<'a>(
     }
     let plan = Plan::of(change, last_runs, &Vec::from_iter(decisions.edits()));
     let plan = plan.map_err(|refusal| refusal.to_string())?;
+    let following = &last_runs.source(plan.edit.location).text[plan.edit.edit.range.end..];
+    if change.is_proposal() && !is_acted_on_in_statement(following) {
+        return Err("the locator is kept for later, where an assertion may use it".to_owned());
+    }
     if plan.may_weaken_check || !plan.unproved_checks.is_empty() {
         return Err("a count or a check of absence uses the same selector".to_owned());
     }
     Ok(plan)
+}
+
+/// Whether the rest of a locator's statement makes an action with it.
+fn is_acted_on_in_statement(following: &str) -> bool {
+    let statement = following.split([';', '}']).next().unwrap_or_default();
+    ACTION_CALLS.iter().any(|call| statement.contains(call))
 }
 
 /// Returns why an agent may not reject a change, if there is a reason.
@@ -104,7 +115,7 @@ pub fn accept(out: &mut impl Write, workspace: &Workspace, ids: &[String]) -> Re
 /// Rejects the changes with these ids, so that no later run makes them.
 pub fn reject(out: &mut impl Write, workspace: &Workspace, ids: &[String]) -> Result<()> {
     if ids.is_empty() {
-        return Err(Error::UnknownChange(String::new()));
+        return Err(Error::NothingToReject);
     }
     Journal::finish_earlier(out, workspace)?;
     let last_runs = LastRuns::load(workspace)?;

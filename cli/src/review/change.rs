@@ -19,7 +19,7 @@ pub struct Change<'a> {
     /// Every heal and proposal for that call, from any test. Never empty.
     pub run_fixes: Vec<RunFix<'a>>,
     /// If the call still works and its fixes are only steadier locators: why it may break.
-    pub risk: Option<String>,
+    pub why_brittle: Option<String>,
 }
 
 /// A heal or a proposal, with the test run that made it.
@@ -57,7 +57,7 @@ pub fn all(last_runs: &LastRuns) -> Vec<Change<'_>> {
     }
     groups
         .into_iter()
-        .map(|((site, ..), run_fixes)| Change { site, run_fixes, risk: None })
+        .map(|((site, ..), run_fixes)| Change { site, run_fixes, why_brittle: None })
         .collect()
 }
 

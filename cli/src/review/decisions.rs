@@ -142,8 +142,13 @@ impl<'a> Decisions<'a> {
             });
             Ok::<_, Error>(())
         };
-        for RunFix { run, fix, .. } in self.rejected.iter().flat_map(|change| &change.run_fixes) {
-            amend(run, &|memory| memory.reject(fix))?;
+        for change in &self.rejected {
+            for RunFix { run, fix, .. } in &change.run_fixes {
+                match change.why_brittle {
+                    Some(_) => amend(run, &|memory| memory.reject_steadier(fix))?,
+                    None => amend(run, &|memory| memory.reject(fix))?,
+                }
+            }
         }
         for (_, run) in &last_runs.runs {
             // After a heal, the remembered element moves to the new locator. After a proposal it

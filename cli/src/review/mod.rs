@@ -124,7 +124,7 @@ fn decide<'a>(
     let mut by_hand = 0;
     for (at, change) in changes.iter().enumerate() {
         let accepted = Vec::from_iter(decisions.edits());
-        let plan = match change.risk {
+        let plan = match change.why_brittle {
             Some(_) => {
                 steadier::plan(change, last_runs, &accepted).ok_or(EditRefusal::AlreadyReplaced)
             }
@@ -189,7 +189,7 @@ fn log_for_history(journal: &mut Journal, workspace: &Workspace, decisions: &Dec
     let accepted = decisions.accepted.iter().map(|(change, _)| (change, true));
     let decided = accepted.chain(decisions.rejected.iter().map(|change| (change, false)));
     for (change, is_accepted) in
-        decided.filter(|(change, _)| !change.is_proposal() && change.risk.is_none())
+        decided.filter(|(change, _)| !change.is_proposal() && change.why_brittle.is_none())
     {
         let heal = change.run_fixes[0];
         if let Some(package) = workspace.package_of_run(heal.run_file) {

@@ -28,7 +28,7 @@ pub fn heading(out: &mut impl Write, change: &Change<'_>, number: &str) -> io::R
         if tests.len() > 1 { format!(" and {} more", tests.len() - 1) } else { String::new() };
     let mark = match change.is_proposal() {
         true => format!("{0}proposal{0:#} ", CAUTION.bold()),
-        false if change.risk.is_some() => format!("{0}steadier{0:#} ", CAUTION.bold()),
+        false if change.why_brittle.is_some() => format!("{0}steadier{0:#} ", CAUTION.bold()),
         false => String::new(),
     };
     let (site, test) =
@@ -80,8 +80,8 @@ pub fn locators(out: &mut impl Write, change: &Change<'_>) -> io::Result<()> {
 /// Prints why each heal was made, how each proposed element differs from the remembered one, and
 /// whether the tests failed afterwards.
 pub fn evidence(out: &mut impl Write, change: &Change<'_>) -> io::Result<()> {
-    if let Some(risk) = &change.risk {
-        return writeln!(out, "  The locator still works, but {}.", safe_line(risk));
+    if let Some(reason) = &change.why_brittle {
+        return writeln!(out, "  The locator still works, but {}.", safe_line(reason));
     }
     let heals = || change.run_fixes.iter().filter(|run_fix| run_fix.fix.proposed.is_none());
     let proposals = || {

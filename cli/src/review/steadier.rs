@@ -8,11 +8,25 @@ use mendwright::__private::{Fix, RunFile};
 use super::change::{Change, RunFix};
 use super::plan::{CallEdit, Plan};
 use crate::error::Result;
-use crate::history::{self, History, prediction};
+use crate::history::{self, History};
 use crate::last_runs::LastRuns;
 use crate::outputs::OutputFolders;
 use crate::terminal;
 use crate::workspace::Workspace;
+
+/// How the calls of the usual actions begin.
+pub const ACTION_CALLS: [&str; 10] = [
+    ".click(",
+    ".dblclick(",
+    ".tap(",
+    ".hover(",
+    ".fill(",
+    ".press",
+    ".check(",
+    ".uncheck(",
+    ".select_option",
+    ".set_input_files(",
+];
 
 /// Returns the changes that can be written, with the likeliest to break first.
 pub fn changes<'a>(workspace: &Workspace, last_runs: &'a LastRuns) -> Vec<Change<'a>> {
@@ -24,8 +38,11 @@ pub fn changes<'a>(workspace: &Workspace, last_runs: &'a LastRuns) -> Vec<Change
             group.push(RunFix { run_file, run, fix });
         }
     }
-    let changes =
-        groups.into_iter().map(|((site, _), run_fixes)| Change { site, run_fixes, risk: None });
+    let changes = groups.into_iter().map(|((site, _), run_fixes)| Change {
+        site,
+        run_fixes,
+        why_brittle: None,
+    });
     let mut writable = Vec::from_iter(changes.filter(|it| plan(it, last_runs, &[]).is_some()));
     if writable.is_empty() {
         return writable;
@@ -41,7 +58,7 @@ pub fn changes<'a>(workspace: &Workspace, last_runs: &'a LastRuns) -> Vec<Change
             format!("{}{}", fix.frames, fix.old()) == locator
         };
         let meant = writable.extract_if(.., is_meant);
-        ranked.extend(meant.map(|change| Change { risk: Some(reason.clone()), ..change }));
+        ranked.extend(meant.map(|change| Change { why_brittle: Some(reason.clone()), ..change }));
     }
     ranked
 }
@@ -52,7 +69,7 @@ fn predictions(workspace: &Workspace) -> Result<Vec<(String, String)>> {
     let mut history = History::open(&outputs.home.join(history::FILE_NAME))?;
     history.load(&outputs)?;
     let figures = history.figures(history::DEFAULT_RUN_COUNT)?.to_json();
-    let rows = figures[prediction::TABLE_KEY].as_array().into_iter().flatten();
+    let rows = figures["brittle"].as_array().into_iter().flatten();
     let text = |value: &serde_json::Value| value.as_str().unwrap_or_default().to_owned();
     Ok(rows.map(|row| (text(&row["locator"]), text(&row["reason"]))).collect())
 }
@@ -91,20 +108,6 @@ pub fn plan<'a>(
 
 /// Whether the code that follows a locator makes an action or an assertion with it.
 fn is_used_at_once(following: &str) -> bool {
-    const STARTS: [&str; 12] = [
-        ").to_",
-        ",).to_",
-        ".click(",
-        ".dblclick(",
-        ".tap(",
-        ".hover(",
-        ".fill(",
-        ".press",
-        ".check(",
-        ".uncheck(",
-        ".select_option",
-        ".set_input_files(",
-    ];
     let code = String::from_iter(following.chars().filter(|it| !it.is_whitespace()).take(20));
-    STARTS.iter().any(|start| code.starts_with(start))
+    ACTION_CALLS.iter().chain(&[").to_", ",).to_"]).any(|start| code.starts_with(start))
 }

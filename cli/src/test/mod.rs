@@ -110,7 +110,7 @@ pub fn run(mut arguments: Vec<OsString>) -> Result<Outcome> {
         // The other shards must find the history as this one did, or they would split differently.
         options.keeps_history = shard.is_some();
         let written = report::write(&records, &run_errors, &outputs, &options, None)?;
-        for key in [history::prediction::TABLE_KEY, "near_timeout"] {
+        for key in ["brittle", "near_timeout"] {
             if let Some(advice) = written.figures.table(key).filter(|table| !table.rows.is_empty())
             {
                 writeln!(out)?;

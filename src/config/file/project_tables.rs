@@ -91,11 +91,16 @@ pub(in crate::config) fn apply_project(
             }
         }
         // Likewise, this file's API key is not meant for a model that a file further down names.
-        if tables[index + 1..].iter().any(names_a_model_server) {
-            project.remove("ai.api_key_env");
-            if let Some(DeValue::Table(ai)) = project.get_mut("ai").map(Spanned::get_mut) {
-                ai.remove("api_key_env");
-            }
+        // The second model is on the first one's server unless it names its own.
+        let names_server = |model: &str| {
+            let keys = ["provider", "base_url"].map(|key| format!("{model}.{key}"));
+            tables[index + 1..].iter().any(|table| keys.iter().any(|key| has_key(table, key)))
+        };
+        if names_server("ai") {
+            remove_key(&mut project, "ai.api_key_env");
+        }
+        if names_server("ai") || names_server("ai.second") {
+            remove_key(&mut project, "ai.second.api_key_env");
         }
         apply_project_table(settings, file, project)?;
     }
@@ -128,9 +133,21 @@ fn apply_project_table(
     apply_layer(settings, file, &project)
 }
 
-fn names_a_model_server(table: &DeTable<'_>) -> bool {
-    ["provider", "base_url"].iter().any(|key| {
-        table.contains_key(&*format!("ai.{key}"))
-            || table.get("ai").is_some_and(|ai| ai.get_ref().get(*key).is_some())
-    })
+/// Whether the table has a dotted key such as `ai.base_url`, however that is split among tables.
+fn has_key(table: &DeTable<'_>, key: &str) -> bool {
+    let is_in_inner_table = |(dot, _): (usize, &str)| {
+        let inner = table.get(&key[..dot]).and_then(|value| value.get_ref().as_table());
+        inner.is_some_and(|inner| has_key(inner, &key[dot + 1..]))
+    };
+    table.contains_key(key) || key.match_indices('.').any(is_in_inner_table)
+}
+
+/// Removes a key that `has_key` would find.
+fn remove_key(table: &mut DeTable<'_>, key: &str) {
+    table.remove(key);
+    for (dot, _) in key.match_indices('.') {
+        if let Some(DeValue::Table(inner)) = table.get_mut(&key[..dot]).map(Spanned::get_mut) {
+            remove_key(inner, &key[dot + 1..]);
+        }
+    }
 }

@@ -21,6 +21,8 @@ pub enum Rejection {
         /// The locator.
         to: String,
     },
+    /// A locator that still works was to be replaced by one that is less likely to break.
+    Steadier,
     /// The step waited past its timeout.
     Wait,
     /// A handler that the test registered with `page.on_failure(…)` ran, and the step was tried
@@ -55,7 +57,7 @@ impl Rejection {
             Self::Locator { to } => Self::Locator { to: change(to) },
             Self::Point { at, within } => Self::Point { at: change(at), within: change(within) },
             Self::Moves { moves } => Self::Moves { moves: moves.iter().map(one).collect() },
-            Self::Wait | Self::Handler { .. } => self.clone(),
+            Self::Steadier | Self::Wait | Self::Handler { .. } => self.clone(),
         }
     }
 

@@ -191,7 +191,7 @@ pub struct ProposalDetails {
     pub found: String,
     /// Whether the step went on with the proposed element, as it does under `heal = "try"`.
     pub was_followed: bool,
-    /// Whether the step is an action, such as a click, and does not assert or read anything.
+    /// Whether the step sends input, such as a click, and does not assert or read anything.
     #[serde(default)]
     pub is_for_action: bool,
 }

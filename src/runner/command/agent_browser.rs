@@ -52,6 +52,8 @@ pub struct PageOutline {
     pub lines: Vec<ElementLine>,
     /// Whether a field holds one of the session's secrets.
     pub has_secret_in_field: bool,
+    /// Whether the setting `ai.mask` hides any element.
+    pub has_masked_element: bool,
 }
 
 /// A moment from which [`AgentBrowser::events_since`] reports.
@@ -104,11 +106,9 @@ impl AgentBrowser {
         await_settled(&page.scope).await
     }
 
-    /// Whether the focus is in a field for a password.
-    pub async fn is_password_focused(&self, page: &Page) -> bool {
-        let asking =
-            async { Ok(driver::element::is_password_focused(page.scope.driver.page()?).await) };
-        self.within_timeout(asking).await.unwrap_or(false)
+    /// Has a password masked from now on, unless it is so common a word that ordinary text has it.
+    pub fn mask_password(&self, password: &str) {
+        self.scope.mask_password(password);
     }
 
     /// Reads the page with its frames.
@@ -140,6 +140,7 @@ impl AgentBrowser {
             url: url_in_test(&page.scope.driver.last_url(), self.base_url().as_ref()),
             title: outline.title,
             lines: outline.lines,
+            has_masked_element: outline.has_masked,
             has_secret_in_field: outline.values.iter().any(|it| redactor.finds_secret_in(it)),
         })
     }

@@ -67,7 +67,7 @@ pub(in crate::step) async fn require_same_element(
         remembered: remembered.element.describe(),
         found: now.describe(),
         was_followed,
-        is_for_action: run.plan.kind.is_action(),
+        is_for_action: run.plan.kind.is_input() && !run.target.options.is_trial,
     };
     let proposal = match &heal {
         Some(heal) => Proposal::new(Some(heal.selector.clone()), heal.fixes.clone(), &details),

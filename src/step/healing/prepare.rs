@@ -81,7 +81,11 @@ pub(in crate::step) fn with_heal_request<T>(
         return use_request(Err("such a step never heals".to_owned()));
     };
     let key = run.memory_key(segment);
-    let lookup = scope.test.memory().look_up(&key);
+    // The words of a `page.find(…)` may mean another element in each test.
+    let lookup = match plan.is_find() {
+        true => scope.test.memory().look_up_own(&key),
+        false => scope.test.memory().look_up(&key),
+    };
     let found = match lookup {
         MemoryLookup::Refused(reason) => return use_request(Err(reason)),
         MemoryLookup::Found(found) => Some(found),
@@ -96,9 +100,9 @@ pub(in crate::step) fn with_heal_request<T>(
     // stored.
     let reworded = scope.test.locator_findings().reworded_element(&written);
     let reworded = reworded.filter(|_| matches!(purpose, Purpose::Read(_)));
-    let other_tests = match reworded {
-        Some(_) => Vec::new(),
-        None => scope.test.memory().elements_of_other_tests(&key),
+    let other_tests = match reworded.is_some() || plan.is_find() {
+        true => Vec::new(),
+        false => scope.test.memory().elements_of_other_tests(&key),
     };
     let description = plan.locator.as_ref().and_then(|locator| locator.description.as_deref());
     use_request(Ok(&HealRequest {

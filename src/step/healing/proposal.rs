@@ -25,7 +25,7 @@ pub(super) fn proposal_from_heal(
         remembered,
         found: heal.element.clone(),
         was_followed,
-        is_for_action: run.plan.kind.is_action(),
+        is_for_action: run.plan.kind.is_input() && !run.target.options.is_trial,
     };
     Proposal::new(Some(heal.selector.clone()), heal.fixes.clone(), &details)
 }

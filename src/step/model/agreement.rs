@@ -25,8 +25,10 @@ pub(super) fn agreed_remedy(
     captures: &FrameCaptures,
     request: &RecoveryRequest,
 ) -> Result<Choice, String> {
-    let mut choices =
-        scope.test.models.collect(advice.iter().map(|it| choice_of(scope, it, request)))?;
+    let mut choices = scope
+        .test
+        .models
+        .all_or_first_problem(advice.iter().map(|it| choice_of(scope, it, request)))?;
     match &choices[..] {
         [first, second] if !are_same(first, second) => Err(format!(
             "the models disagree: the first would {}, and the second would {}",

@@ -126,7 +126,8 @@ impl AppearanceCheck {
         let test = Arc::clone(&self.scope.test);
         let (key, models) = (self.memory_key(), &test.models);
         let replies = models.ask(&vec![question; models.units().len()], &test.record).await?;
-        let answers = models.collect(replies.iter().map(|reply| AppearanceAnswer::read(reply)))?;
+        let answers = models
+            .all_or_first_problem(replies.iter().map(|reply| AppearanceAnswer::read(reply)))?;
         let reason_of = |answer: &AppearanceAnswer| -> String {
             test.record.redactor.mask_secrets(&answer.reason).into()
         };

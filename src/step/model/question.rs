@@ -63,7 +63,7 @@ pub(super) async fn ask_about_step(
     }) {
         answer = ask_once(run, request, history).await?;
     }
-    models.collect(answer.advice.iter_mut().zip(&answer.coordinates).map(
+    models.all_or_first_problem(answer.advice.iter_mut().zip(&answer.coordinates).map(
         |(advice, asked_in)| {
             if let StepVerdict::Point(point) = &mut advice.verdict {
                 *point = asked_in.point_in_viewport(*point)?;
@@ -109,7 +109,8 @@ async fn ask_once(
         all_coordinates.push(coordinates);
     }
     let replies = models.ask(&questions, record).await?;
-    let advice = models.collect(replies.iter().map(|reply| StepAdvice::read(reply)))?;
+    let advice =
+        models.all_or_first_problem(replies.iter().map(|reply| StepAdvice::read(reply)))?;
     Ok(AnsweredQuestion { advice, captures, coordinates: all_coordinates })
 }
 

@@ -5,7 +5,6 @@
 //! screenshots and other details that the report shows for a test. To *heal* is to go on with the
 //! element that a broken locator was meant to find.
 
-use std::collections::BTreeSet;
 use std::time::Duration;
 
 use tokio::time::{Instant, timeout};
@@ -53,7 +52,7 @@ impl StepDetails {
     /// Stores `drift`, which says how the element's markup differs from earlier passing runs. That
     /// matters only to a locator that depends on the markup.
     pub fn note_drift(&mut self, drift: String) {
-        if self.markup.risk(&BTreeSet::new()) > 0 {
+        if self.markup.depends_on_markup() {
             self.why_brittle = Some(drift);
         }
     }

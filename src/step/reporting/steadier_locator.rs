@@ -5,7 +5,6 @@
 //! A *step* is one awaited call of a test, such as a click or an assertion. *Memory* is a file for
 //! each test that describes the elements which its passing runs used.
 
-use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use crate::dom::Selector;
@@ -16,7 +15,7 @@ use crate::step::healing::{fix_without_replacements, holds_secret};
 use crate::step::step_run::StepRun;
 
 /// `cargo mendwright test` sets this variable. Steps then look for a steadier locator whenever
-/// theirs has a class or an id, since the history may show that such a locator is at risk. Without
+/// theirs has a class or an id, since its element may have drifted in an earlier run. Without
 /// it, they spend that time only on a locator that looks brittle.
 pub const STEADIER_VARIABLE: &str = "_MENDWRIGHT_STEADIER";
 
@@ -33,7 +32,7 @@ pub(super) async fn find(run: &StepRun<'_>, searches_page: bool) -> Attempt<Opti
     let settings = run.scope.settings();
     let element = driver::element::capture_element(page, &run.target, run.last_segment()).await?;
     // This cheap copy of the element does not know whether its text is masked.
-    if settings.ai.mask.is_empty() && run.scope.test.screenshots.masks().is_empty() {
+    if !run.scope.test.has_masks() {
         let own = heal::standalone_locators(element.node, purpose, &settings.test_id_attribute);
         if let Some(found) = first_usable(run, own).await {
             return Ok(Some(found));
@@ -53,15 +52,12 @@ pub(super) async fn find(run: &StepRun<'_>, searches_page: bool) -> Attempt<Opti
 async fn first_usable(run: &StepRun<'_>, locators: Vec<Selector>) -> Option<Selector> {
     let page = run.scope.driver.as_page()?;
     for locator in locators {
-        let (markup, calls) = (MarkupUse::of(&locator), locator.to_string());
+        let markup = MarkupUse::of(&locator);
         // A number in a name is likely to be different in the next run.
-        let is_steady = markup.risk(&BTreeSet::new()) == 0
+        let is_steady = !markup.depends_on_markup()
             && markup.why_brittle().is_none()
-            && !calls.contains(|letter: char| letter.is_ascii_digit());
-        let key = run.memory_key(run.last_segment());
-        let is_rejected =
-            run.scope.test.memory().is_rejected(&key, &Rejection::Locator { to: calls });
-        if is_steady && !is_rejected && !holds_secret(run, &locator) {
+            && !locator.to_string().contains(|letter: char| letter.is_ascii_digit());
+        if is_steady && !holds_secret(run, &locator) {
             let target = run.target_in_same_frame(locator.parts());
             if matches!(driver::element::count(page, &target).await, Ok(1)) {
                 return Some(locator);
@@ -74,11 +70,15 @@ async fn first_usable(run: &StepRun<'_>, locators: Vec<Selector>) -> Option<Sele
 /// Notes for a review what may replace the locator of a step that has passed. A step with no such
 /// replacement is noted too, since the same line of the source may run again with another element.
 pub(super) fn note_for_review(run: &StepRun<'_>, steadier: Option<&Selector>) {
-    let keeps_meaning =
-        run.plan.kind.is_input() || MarkupUse::of(&run.target.selector).only_identifies();
+    let segment = run.last_segment();
+    // A click may have led to another page by now.
+    let key = run.memory_key_at(segment, &run.url);
+    let is_action = run.plan.kind.is_input() && !run.target.options.is_trial;
+    let is_offered = (is_action || heal::only_identifies(run.segment_parts(segment)))
+        && !run.scope.test.memory().is_rejected(&key, &Rejection::Steadier);
     let replacement =
         |it: &Selector| Replacement { calls: it.to_string(), ..Replacement::default() };
-    let replacements = Vec::from_iter(steadier.filter(|_| keeps_meaning).map(replacement));
-    let fix = Fix { replacements, ..fix_without_replacements(run, run.last_segment()) };
+    let replacements = Vec::from_iter(steadier.filter(|_| is_offered).map(replacement));
+    let fix = Fix { replacements, route: key.route, ..fix_without_replacements(run, segment) };
     run.scope.record().healing.add_steadier(fix);
 }

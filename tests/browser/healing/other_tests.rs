@@ -63,10 +63,10 @@ fn tests_that_remember_different_elements_are_a_refusal_in_any_order() {
     for name in ["asks", "wonders"] {
         let runs = after_other_test(OLD, "#a7");
         pass_other_test(&runs, name, other, "#a7");
-        for html in [NEW, without_help] {
-            let report = runs.assert_fails("different elements in other tests", async |page| {
-                click(page, html, "#a7").await
-            });
+        let both_renamed = "<h1>Cart</h1><button>Pay now</button> <button>Get help</button>";
+        for html in [NEW, without_help, both_renamed] {
+            let report = runs
+                .assert_fails("other tests disagree", async |page| click(page, html, "#a7").await);
             assert!(
                 report.contains(&format!(r#"button "Help" near "Cart" in browser::{name}"#)),
                 "{report}"

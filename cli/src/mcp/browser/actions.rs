@@ -3,22 +3,17 @@
 
 use std::path::Path;
 
-use mendwright::__private::{
-    AgentBrowser, DialogAnswer, Effect, EventMark, Statement, StatementCall, has_changing_number,
-    rust_literal,
-};
-use mendwright::{Secret, Step, Text, Url};
+use mendwright::__private::{AgentBrowser, DialogAnswer, Effect, StatementCall, rust_literal};
+use mendwright::{Locator, Secret, Step, Text, Url};
 
+use super::effects::finish_step;
 use super::outline_text;
 use super::references::number_of;
 use super::session::{Session, Target};
 use super::steps::SECRET_PREFIX;
-use crate::mcp::answer::{Answer, ToolResult, shortened};
+use crate::mcp::answer::{Answer, ToolResult};
 use crate::mcp::arguments::{Act, ActStep, Action, DialogChoice, Open};
 use crate::mcp::write_test::path_in_package;
-
-const MOST_EVENTS_OF_A_KIND: usize = 8;
-const LONGEST_EVENT: usize = 250;
 
 pub async fn open(session: &mut Session, options: &Open) -> ToolResult {
     let url = options.url.as_deref().unwrap_or("/");
@@ -31,7 +26,7 @@ pub async fn open(session: &mut Session, options: &Open) -> ToolResult {
     let mark = session.browser.mark();
     session.page().goto(url).await?;
     let call = StatementCall::Goto(url.to_owned());
-    let mut answer = finish_step(session, session.page_variable(), call, &mark).await;
+    let mut answer = finish_step(session, session.page_variable(), call, Vec::new(), &mark).await;
     session.read_page().await?;
     answer.append(outline_text::arrival(&session.view));
     Ok(answer)
@@ -45,7 +40,10 @@ pub async fn act(session: &mut Session, options: &Act) -> ToolResult {
     let before = session.view.clone();
     let mut answer = Answer::default();
     for (number, step) in (1..).zip(&options.steps) {
-        answer.append(run_step(session, step).await.unwrap_or_else(|error| error));
+        match run_step(session, step).await {
+            Ok(done) => answer.append(done),
+            Err(error) => answer.append(session.answer_for(error).await),
+        }
         if answer.is_error {
             answer.notes.push(format!("Step {number} has failed, and no later one has run."));
             break;
@@ -59,18 +57,24 @@ pub async fn act(session: &mut Session, options: &Act) -> ToolResult {
     Ok(answer)
 }
 
+fn needs_value(action: Action) -> bool {
+    use Action::{Drag, Fill, Press, Select, SwitchPage, Type, Upload};
+    matches!(action, Fill | Type | Press | Select | Upload | Drag | SwitchPage)
+}
+
 /// Refuses a step that lacks an argument, or has one that its action would ignore.
 fn validate(session: &Session, step: &ActStep) -> Result<(), String> {
-    use Action::{Back, Drag, Fill, Forward, Press, Reload, Select, SwitchPage, Type, Upload};
+    use Action::{Back, Fill, Forward, Press, Reload, SwitchPage, Type};
     let is_on_page = matches!(step.action, Back | Forward | Reload | SwitchPage);
-    let needs_value =
-        matches!(step.action, Fill | Type | Press | Select | Upload | Drag | SwitchPage);
-    let answers_prompt = step.dialog == Some(DialogChoice::Accept);
+    let needs_value = needs_value(step.action);
+    let answers_prompt = step.dialog == Some(DialogChoice::Accept) && !needs_value;
     let problem = match (&step.target, &step.value, &step.secret) {
         (Some(_), ..) if is_on_page => "takes no `target`",
         (None, ..) if !is_on_page && step.action != Press => "needs a `target`",
         (_, Some(_), Some(_)) => "has both `value` and `secret`",
-        (.., Some(_)) if !matches!(step.action, Fill | Type) => "takes no `secret`",
+        (.., Some(_)) if !matches!(step.action, Fill | Type) && !answers_prompt => {
+            "takes no `secret`"
+        }
         (_, None, None) if needs_value => "needs a `value`",
         (_, Some(_), _) if !needs_value && !answers_prompt => "takes no `value`",
         (.., Some(variable)) => return secret_of(session, variable).map(drop),
@@ -103,25 +107,37 @@ async fn run_step(session: &mut Session, step: &ActStep) -> ToolResult {
     if step.target.iter().chain(&step.value).any(|it| number_of(it).is_some()) {
         session.read_page().await?;
     }
+    let dialog_answer = dialog_answer_of(session, step)?;
     if let Ok(mut wanted) = session.dialog_answer.lock() {
-        *wanted = match (step.dialog, &step.value) {
-            (Some(DialogChoice::Accept), Some(text)) if step.action == Action::Click => {
-                Some(DialogAnswer::AcceptWith(text.clone()))
-            }
-            (Some(DialogChoice::Accept), _) => Some(DialogAnswer::Accept),
-            _ => None,
-        };
+        *wanted = dialog_answer;
     }
+    let mut effects = Vec::new();
     let mark = session.browser.mark();
     let (subject, call) = match &step.target {
-        Some(target) => {
-            let target = session.target(target, false).await?;
-            let call = act_on_element(session, step, &target).await?;
+        Some(named) => {
+            let target = session.target(named, false).await?;
+            let call = act_on_element(session, step, &target, &mut effects).await?;
+            session.steps.matched_selectors.insert(named.clone());
             (target.code, call)
         }
         None => (session.page_variable(), act_on_page(session, step.action, value).await?),
     };
-    Ok(finish_step(session, subject, StatementCall::Action(call), &mark).await)
+    Ok(finish_step(session, subject, StatementCall::Action(call), effects, &mark).await)
+}
+
+/// Returns how the step wants a dialog answered. `None` dismisses it.
+fn dialog_answer_of(session: &mut Session, step: &ActStep) -> ToolResult<Option<DialogAnswer>> {
+    Ok(match (step.dialog, &step.value, &step.secret) {
+        (None | Some(DialogChoice::Dismiss), ..) => None,
+        _ if needs_value(step.action) => Some(DialogAnswer::Accept),
+        (_, Some(text), _) => Some(DialogAnswer::AcceptWith(text.clone())),
+        (.., Some(variable)) => {
+            let text = secret_of(session, variable).map_err(Answer::error)?.expose().to_owned();
+            session.steps.named_secrets.insert(variable.clone(), text.clone());
+            Some(DialogAnswer::Password(text))
+        }
+        _ => Some(DialogAnswer::Accept),
+    })
 }
 
 /// Makes a step that has no element, and returns its calls as Rust code.
@@ -137,18 +153,20 @@ async fn act_on_page(session: &Session, action: Action, key: &str) -> ToolResult
     Ok(call)
 }
 
-/// Makes a step on an element, and returns its call as Rust code.
+/// Makes a step on an element, and returns its call as Rust code. Adds to `effects` if the step
+/// has answered a file chooser.
 async fn act_on_element(
     session: &mut Session,
     step: &ActStep,
     target: &Target,
+    effects: &mut Vec<Effect>,
 ) -> ToolResult<String> {
     if matches!(step.action, Action::Fill | Action::Type) {
         return enter_text(session, step, target).await;
     }
-    let (locator, value) = (&target.locator, step.value.as_deref().unwrap_or_default());
+    let value = step.value.as_deref().filter(|_| needs_value(step.action)).unwrap_or_default();
     session.refuse_secret_in(value)?;
-    let literal = rust_literal(value);
+    let (locator, literal) = (&target.locator, rust_literal(value));
     let (step, call): (Step, String) = match step.action {
         Action::Dblclick => (locator.dblclick(), "dblclick()".into()),
         Action::Hover => (locator.hover(), "hover()".into()),
@@ -159,7 +177,15 @@ async fn act_on_element(
         Action::Upload => {
             // The current folder is the package's, as it is in a test.
             path_in_package(value, Path::new("."))?;
-            (locator.set_input_files(value), format!("set_input_files({literal})"))
+            if !any_match(locator, "it => it.type !== 'file'").await {
+                (locator.set_input_files(value), format!("set_input_files({literal})"))
+            } else {
+                let chooser = session.page().wait_for_file_chooser();
+                target.restrict(locator.click()).await?;
+                chooser.await?.set_files(value).await?;
+                effects.push(Effect::FileChooser { paths: vec![value.to_owned()] });
+                return Ok("click()".to_owned());
+            }
         }
         Action::Drag => {
             let destination = session.target(value, false).await?;
@@ -171,9 +197,19 @@ async fn act_on_element(
     Ok(call)
 }
 
+/// Whether a JavaScript function holds for an element that the locator matches now, or for the
+/// field of such a label.
+async fn any_match(locator: &Locator, condition: &str) -> bool {
+    let script = format!("all => all.map(it => it.control ?? it).some({condition})");
+    locator.evaluate_all(script).await.unwrap_or(false)
+}
+
 /// Fills a field or types into it. The code reads a password from a variable, even if the agent has
 /// given it as text.
 async fn enter_text(session: &mut Session, step: &ActStep, target: &Target) -> ToolResult<String> {
+    // A field whose password has been revealed is known by its names.
+    const IS_FOR_PASSWORD: &str = "it => /passw|one-time-code/i.test(\
+        [it.type, it.autocomplete, it.name, it.id, it.labels?.[0]?.textContent])";
     let value = step.value.as_deref().unwrap_or_default();
     let text: Text = match &step.secret {
         Some(variable) => secret_of(session, variable).map_err(Answer::error)?.into(),
@@ -183,81 +219,22 @@ async fn enter_text(session: &mut Session, step: &ActStep, target: &Target) -> T
         Action::Fill => (target.locator.fill(text), "fill"),
         _ => (target.locator.press_sequentially(text), "press_sequentially"),
     };
+    // The field may go as soon as it is full, and a selector's field may come only during the step.
+    let was_for_password = any_match(&target.locator, IS_FOR_PASSWORD).await;
     target.restrict(entering).await?;
     let mut variable = step.secret.clone();
     if variable.is_none() && !value.is_empty() {
-        let is_secret = session.steps.is_password(value)
+        let is_secret = was_for_password
             || session.refuse_secret_in(value).is_err()
-            || session.browser.is_password_focused(&session.page()).await;
+            || (!target.is_reference
+                && any_match(&session.page().locator(":focus"), IS_FOR_PASSWORD).await);
         variable = is_secret.then(|| session.steps.variable_for(value));
+        if is_secret {
+            session.browser.mask_password(value);
+        }
     }
     Ok(match variable {
         Some(variable) => format!("{method}(Secret::from_env({})?)", rust_literal(&variable)),
         None => format!("{method}({})", rust_literal(value)),
     })
-}
-
-/// Waits for what a step has started, and adds the step to the test. Returns its code and its
-/// events. If the step has opened a page, that becomes the current one.
-pub async fn finish_step(
-    session: &mut Session,
-    mut subject: String,
-    call: StatementCall,
-    mark: &EventMark,
-) -> Answer {
-    let page = session.page_variable();
-    let is_check = matches!(call, StatementCall::Assertion(_));
-    let unfinished =
-        if is_check { Vec::new() } else { AgentBrowser::settle(&session.page()).await };
-    let mut events = session.browser.events_since(mark);
-    if let Some(healed_to) = &events.healed_to {
-        subject = format!("{page}.{healed_to}");
-    }
-    if is_check {
-        // Whatever has happened during a check was not caused by it.
-        events = Default::default();
-    }
-    let if_repeatable = |text: &String| {
-        (!has_changing_number(text) && session.refuse_secret_in(text).is_ok()).then(|| text.clone())
-    };
-    let answer = session.dialog_answer.lock().ok().and_then(|mut wanted| wanted.take());
-    let dialog = events.dialogs.iter().find(|(kind, _)| kind != "beforeunload");
-    let mut effects = Vec::from_iter(dialog.map(|(_, message)| Effect::Dialog {
-        message: if_repeatable(message),
-        answer: answer.unwrap_or(DialogAnswer::Dismiss),
-    }));
-    effects
-        .extend(events.downloads.iter().map(|name| Effect::Download { name: if_repeatable(name) }));
-    for popup in events.popups.into_iter().filter(AgentBrowser::is_alive) {
-        let variable = match session.pages.len() {
-            1 => "popup".to_owned(),
-            count => format!("popup_{count}"),
-        };
-        AgentBrowser::settle(&popup).await;
-        effects.push(Effect::Popup { variable: variable.clone() });
-        session.current = session.pages.len();
-        session.pages.push((popup, variable));
-    }
-
-    let mut lines =
-        session.steps.add(Statement { page, hovers: Vec::new(), subject, call, effects });
-    let dialogs = events.dialogs.iter().filter(|(_, message)| has_changing_number(message));
-    let dialogs = Vec::from_iter(dialogs.map(|(_, message)| message.clone()));
-    let kinds = [
-        ("", events.requests),
-        ("error: ", events.errors),
-        ("dialog: ", dialogs),
-        ("still busy: ", unfinished),
-    ];
-    for (label, texts) in kinds {
-        let one_line = |text: &String| {
-            shortened(&session.browser.mask(text), LONGEST_EVENT).replace('\n', " ")
-        };
-        lines.extend(
-            texts.iter().take(MOST_EVENTS_OF_A_KIND).map(|it| format!(" {label}{}", one_line(it))),
-        );
-        let cut = texts.len().saturating_sub(MOST_EVENTS_OF_A_KIND);
-        lines.extend((cut > 0).then(|| format!(" …[cut {cut} more]")));
-    }
-    Answer { page_text: lines, ..Answer::default() }
 }

@@ -1,10 +1,10 @@
 //! The `check` tool. Each check is made through the same API as a test's assertion, and is added to
 //! the test's code only if it holds.
 
-use mendwright::__private::{StatementCall, rust_literal};
+use mendwright::__private::{ElementLine, LocatorWords, StatementCall, rust_literal};
 use mendwright::expect;
 
-use super::actions::finish_step;
+use super::effects::finish_step;
 use super::references::number_of;
 use super::session::{Session, Target};
 use crate::mcp::answer::{Answer, ToolResult};
@@ -17,7 +17,10 @@ pub async fn check(session: &mut Session, options: &Checks) -> ToolResult {
     }
     let mut answer = Answer::default();
     for (number, check) in (1..).zip(&options.checks) {
-        answer.append(run_check(session, check).await.unwrap_or_else(|error| error));
+        match run_check(session, check).await {
+            Ok(passed) => answer.append(passed),
+            Err(error) => answer.append(session.answer_for(error).await),
+        }
         if answer.is_error {
             answer.notes.push(format!("Check {number} has failed, and is not part of the test."));
             return Err(answer);
@@ -25,6 +28,11 @@ pub async fn check(session: &mut Session, options: &Checks) -> ToolResult {
     }
     answer.notes.push("Passed.".to_owned());
     Ok(answer)
+}
+
+/// A comparison of texts ignores white space, soft hyphens and characters of no width.
+fn is_drawn(letter: char) -> bool {
+    !letter.is_whitespace() && !matches!(letter, '\u{ad}' | '\u{200b}'..='\u{200d}' | '\u{feff}')
 }
 
 /// Refuses a check that lacks an argument, has one that it would ignore, or could never fail.
@@ -37,7 +45,7 @@ fn validate(check: &Check) -> Result<(), &'static str> {
         (None, _) if !is_on_page => "needs a `target`",
         (_, None) if needs_value => "needs a `value`",
         (_, Some(_)) if !needs_value => "takes no `value`",
-        (_, Some(text)) if check.expect == ContainsText && text.trim().is_empty() => {
+        (_, Some(text)) if check.expect == ContainsText && !text.contains(is_drawn) => {
             "would hold for any text"
         }
         (Some(target), _) if check.expect == Count && number_of(target).is_some() => {
@@ -55,17 +63,18 @@ async fn run_check(session: &mut Session, check: &Check) -> ToolResult {
     session.refuse_secret_in(value)?;
     let literal = rust_literal(value);
     let mark = session.browser.mark();
-    let Some(target) = &check.target else {
+    let Some(named) = &check.target else {
         let of_page = expect(&session.page());
         let (step, call) = match check.expect {
             Expectation::Url => (of_page.to_have_url(value), format!("to_have_url({literal})")),
             _ => (of_page.to_have_title(value), format!("to_have_title({literal})")),
         };
         step.await?;
+        session.steps.has_check = true;
         let call = StatementCall::Assertion(call);
-        return Ok(finish_step(session, session.page_variable(), call, &mark).await);
+        return Ok(finish_step(session, session.page_variable(), call, Vec::new(), &mark).await);
     };
-    let target = target_of_check(session, target, check.expect).await?;
+    let target = target_of_check(session, named, check.expect).await?;
     let of_element = expect(&target.locator);
     let (step, call) = match check.expect {
         Expectation::Hidden => (of_element.to_be_hidden(), "to_be_hidden()".to_owned()),
@@ -89,7 +98,26 @@ async fn run_check(session: &mut Session, check: &Check) -> ToolResult {
         _ => (of_element.to_be_visible(), "to_be_visible()".to_owned()),
     };
     target.restrict(step).await?;
-    Ok(finish_step(session, target.code, StatementCall::Assertion(call), &mark).await)
+    let is_of_absence = check.expect == Expectation::Hidden
+        || (check.expect == Expectation::Count && value.parse() == Ok(0));
+    let mut is_proved = true;
+    match number_of(named) {
+        Some(number) if is_of_absence => {
+            let step_count = session.last_seen(number)?.step_count;
+            session.steps.assert_presence(step_count, session.page_variable(), &target.code);
+        }
+        Some(_) => {}
+        None if is_of_absence => is_proved = session.steps.matched_selectors.contains(named),
+        None => drop(session.steps.matched_selectors.insert(named.clone())),
+    }
+    session.steps.has_check |= is_proved;
+    let mut answer =
+        finish_step(session, target.code, StatementCall::Assertion(call), Vec::new(), &mark).await;
+    if !is_proved {
+        let warning = "That selector has never matched, so its check may be unable to fail.";
+        answer.notes.push(warning.to_owned());
+    }
+    Ok(answer)
 }
 
 async fn target_of_check(
@@ -99,45 +127,51 @@ async fn target_of_check(
 ) -> ToolResult<Target> {
     let Some(number) = number_of(target) else { return session.target(target, false).await };
     session.read_settled_page().await?;
+    let line = &session.last_seen(number)?.line;
     match expect {
-        Expectation::Hidden => last_seen_target(session, number),
+        Expectation::Hidden if session.position_of(number).is_err() => {
+            last_seen_target(session, line).ok_or_else(|| {
+                Answer::error(format!("e{number} had nothing to look for it by. Give a selector."))
+            })
+        }
+        Expectation::Enabled if !line.is_control => {
+            Err(Answer::error(format!("e{number} is no control, so it is always enabled.")))
+        }
         Expectation::Text | Expectation::ContainsText => session.target(target, true).await,
         _ => session.target(target, false).await,
     }
 }
 
-/// Returns a locator for a check that a reference's element is gone. It matches by the role and the
-/// name or text that the element had. The reference alone would not do: it also ends when its
-/// element's row changes, and the check would then pass with the element still there.
-fn last_seen_target(session: &Session, number: usize) -> ToolResult<Target> {
-    let Some((line, first_text)) = session.references.last_seen(number) else {
-        return Err(Answer::error(format!("There is no e{number}. Take a reference from `look`.")));
-    };
-    let (page, variable) = (session.page(), session.page_variable());
-    let selector = format!("role={}", line.role);
-    let by_role = format!("{variable}.locator({})", rust_literal(&selector));
-    let has_role = !matches!(&*line.role, "clickable" | "field" | "iframe");
-    // A text that has been masked is not the page's, so a locator with it would never match.
-    let is_usable = |text: &str| {
-        !text.is_empty() && !["[secret]", "[masked]"].iter().any(|mask| text.contains(mask))
-    };
-    let text = first_text.filter(|text| is_usable(text) && (!has_role || !line.is_control));
-    let (locator, code) = match text {
-        _ if !line.frames.is_empty() => None,
-        _ if has_role && is_usable(&line.name) => {
-            let code = format!("{by_role}.name({}).exact()", rust_literal(&line.name));
-            Some((page.locator(&selector).name(&line.name).exact(), code))
+/// Returns a locator for a check that a reference's element has gone. That the reference has ended
+/// is no proof: it also ends when its element's row changes.
+fn last_seen_target(session: &Session, line: &ElementLine) -> Option<Target> {
+    let mut target: Option<Target> = None;
+    for LocatorWords { role, name, text } in line.row_words.iter().chain([&line.words]) {
+        let selector = format!("role={}", role.as_deref().unwrap_or_default());
+        let (mut locator, mut code) = match (&target, role, text) {
+            (None, None, Some(text)) => {
+                let code =
+                    format!("{}.get_by_text({})", session.page_variable(), rust_literal(text));
+                target = Some(Target {
+                    locator: session.page().get_by_text(text),
+                    code,
+                    is_reference: true,
+                });
+                continue;
+            }
+            (_, None, _) => return None,
+            (None, ..) => (session.page().locator(&selector), session.page_variable()),
+            (Some(row), ..) => (row.locator.locator(&selector), row.code.clone()),
+        };
+        code += &format!(".locator({})", rust_literal(&selector));
+        if let Some(name) = name {
+            locator = locator.name(name).exact();
+            code += &format!(".name({}).exact()", rust_literal(name));
+        } else if let Some(text) = text {
+            locator = locator.filter(text);
+            code += &format!(".filter({})", rust_literal(text));
         }
-        Some(text) if has_role => {
-            let code = format!("{by_role}.filter({})", rust_literal(text));
-            Some((page.locator(&selector).filter(text), code))
-        }
-        Some(text) if line.role == "clickable" => Some((
-            page.get_by_text(text),
-            format!("{variable}.get_by_text({})", rust_literal(text)),
-        )),
-        _ => None,
+        target = Some(Target { locator, code, is_reference: true });
     }
-    .ok_or_else(|| Answer::error(format!("e{number} has no name to look for. Give a selector.")))?;
-    Ok(Target { locator, code, is_reference: true })
+    target.filter(|it| line.frames.is_empty() && session.refuse_secret_in(&it.code).is_ok())
 }

@@ -3,6 +3,7 @@
 
 mod actions;
 mod checks;
+mod effects;
 mod outline_text;
 mod references;
 mod session;

@@ -130,6 +130,11 @@ fn surplus<'a>(lines: &'a [ReferencedLine], other: &[ReferencedLine]) -> Vec<&'a
     without_labels(lines).into_iter().filter(is_surplus).collect()
 }
 
+fn has_same_order(before: &PageView, after: &PageView) -> bool {
+    let as_text = |line| describe(line, usize::MAX);
+    before.lines.iter().map(as_text).eq(after.lines.iter().map(as_text))
+}
+
 /// How the page has changed. If most of it is new, that is its whole outline.
 pub fn change(before: &PageView, after: &PageView) -> Answer {
     let numbers_of = |view: &PageView| -> HashSet<usize> {
@@ -154,6 +159,9 @@ pub fn change(before: &PageView, after: &PageView) -> Answer {
     lines.extend(lines_that_fit(additions, MOST_BYTES_UNASKED));
     let mut answer = Answer::default();
     match removed.len() + added.len() - lines.len() {
+        0 if lines.is_empty() && !has_same_order(before, after) => {
+            answer.notes.push("Only the order of the lines has changed. Call `look`.".to_owned());
+        }
         0 if lines.is_empty() => answer.notes.push("The outline has not changed.".to_owned()),
         0 => {}
         cut => answer.notes.push(format!("Cut: {cut} more lines have changed. Call `look`.")),

@@ -1,9 +1,9 @@
 //! Gives each element of a page a reference, such as `e7`, by which the agent names it.
 //!
 //! A reference is never given to another element. It stays with its DOM node for as long as that
-//! node has the same *identity*: its role, its name and the texts of its row. If the node is
-//! replaced, the reference passes to a new node in the same *place* (that identity under the same
-//! URL and heading), provided that neither node shares its place with another.
+//! node has the same *identity*: its role, its name, and what the rows and headings around it say.
+//! If the node is replaced, the reference passes to a new node in the same *place* (that identity
+//! with the URL and the element's text), provided that neither node shares its place with another.
 
 use std::collections::HashMap;
 use std::hash::Hash;
@@ -18,13 +18,15 @@ pub struct ReferencedLine {
 }
 
 /// An element as it was when it was last seen.
-struct KnownElement {
-    line: ElementLine,
+pub struct KnownElement {
+    pub line: ElementLine,
     /// How many elements had its identity, and how many its place.
     alike_count: usize,
     same_place_count: usize,
-    /// The first text within the element.
-    first_text: Option<String>,
+    /// The variable of its page.
+    pub page: String,
+    /// How many statements the test had.
+    pub step_count: usize,
 }
 
 #[derive(Default)]
@@ -46,12 +48,18 @@ fn counts<T: Hash + Eq>(keys: impl Iterator<Item = T>) -> HashMap<T, usize> {
 }
 
 impl References {
-    /// Gives the lines of a new outline their references.
-    pub fn assign(&mut self, lines: &[ElementLine]) -> Vec<ReferencedLine> {
+    /// Gives the lines of a new outline of `page` their references. The test has `step_count`
+    /// statements so far.
+    pub fn assign(
+        &mut self,
+        lines: &[ElementLine],
+        page: &str,
+        step_count: usize,
+    ) -> Vec<ReferencedLine> {
         let elements = || lines.iter().filter(|line| line.pin.is_some());
         let alike_counts = counts(elements().map(|line| &line.identity));
         let place_counts = counts(elements().map(|line| &line.place));
-        let known = || self.known.iter().enumerate();
+        let known = || self.known.iter().enumerate().filter(|(_, it)| it.page == page);
         let by_node: HashMap<_, _> =
             known().map(|(at, it)| ((it.line.pin, it.line.identity.clone()), at)).collect();
         let by_place: HashMap<_, _> = known().map(|(at, it)| (it.line.place.clone(), at)).collect();
@@ -78,7 +86,8 @@ impl References {
                     line: line.clone(),
                     alike_count: alike_counts[&line.identity],
                     same_place_count,
-                    first_text: first_text_of(&lines[position..]),
+                    page: page.to_owned(),
+                    step_count,
                 };
                 number = Some(self.store(kept[position].or(of_same_place), element) + 1);
             }
@@ -96,20 +105,8 @@ impl References {
         at.unwrap_or(self.known.len() - 1)
     }
 
-    /// Returns the element of a reference as it was last seen, and the first text within it.
-    pub fn last_seen(&self, number: usize) -> Option<(&ElementLine, Option<&str>)> {
-        let known = self.known.get(number.checked_sub(1)?)?;
-        Some((&known.line, known.first_text.as_deref()))
+    /// Returns the element of a reference as it was last seen.
+    pub fn last_seen(&self, number: usize) -> Option<&KnownElement> {
+        self.known.get(number.checked_sub(1)?)
     }
-}
-
-/// Returns the first text within the element of the first line.
-fn first_text_of(lines: &[ElementLine]) -> Option<String> {
-    let (own, rest) = lines.split_first()?;
-    let inner = rest.iter().take_while(|line| line.depth > own.depth);
-    let text_of = |line: &ElementLine| match line.is_control {
-        true => (line.role == "link").then(|| line.name.clone()),
-        false => line.text.clone().or(Some(line.name.clone())),
-    };
-    own.text.clone().or_else(|| inner.filter_map(text_of).find(|text| !text.is_empty()))
 }

@@ -7,7 +7,7 @@ use mendwright::__private::{AgentBrowser, DialogAnswer, ElementLine, rust_litera
 use mendwright::{Dialog, Locator, Page, Step};
 
 use super::outline_text::{self, PageView};
-use super::references::{References, number_of};
+use super::references::{KnownElement, References, number_of};
 use super::steps::Steps;
 use crate::mcp::answer::{Answer, ToolResult, shortened};
 use crate::mcp::arguments::{Evaluate, Look, Screenshot};
@@ -32,6 +32,8 @@ pub struct Session {
     /// The current page, as it was last read.
     pub view: PageView,
     has_secret_in_field: bool,
+    /// Whether the setting `ai.mask` hides an element of the current page.
+    has_masked_element: bool,
 }
 
 /// The element that the agent has named.
@@ -56,6 +58,17 @@ impl From<mendwright::Error> for Answer {
         let lines = Vec::from_iter(message.lines().filter(|line| !line.starts_with("  at  ")));
         Self::quoting_error(without_padding(&lines.join("\n")))
     }
+}
+
+/// Refuses a text or a misspelt reference in place of a selector. It would be read as a tag or an
+/// attribute that no element has, and a check that it is hidden would always pass.
+fn refuse_mistaken_selector(target: &str) -> ToolResult<()> {
+    let is_words = target.chars().all(|letter| letter.is_alphanumeric() || letter == ' ');
+    let is_tag_names = target.chars().all(|letter| letter.is_ascii() && !letter.is_uppercase());
+    if (is_words && !is_tag_names) || target.trim_start_matches('[').starts_with("ref=") {
+        return Err(Answer::error("Write a reference as e7, and a text as text=Saved."));
+    }
+    Ok(())
 }
 
 impl Session {
@@ -85,6 +98,7 @@ impl Session {
             references: References::default(),
             view: PageView::default(),
             has_secret_in_field: false,
+            has_masked_element: false,
         })
     }
 
@@ -144,22 +158,43 @@ impl Session {
         let [url, title] =
             [&outline.url, &outline.title].map(|text| shortened(&self.browser.mask(text), 200));
         let heading = format!("{} {url} {title:?}", self.page_variable());
-        self.view = PageView { heading, url, lines: self.references.assign(&outline.lines) };
+        let lines =
+            self.references.assign(&outline.lines, &self.page_variable(), self.steps.count());
+        self.view = PageView { heading, url, lines };
         self.has_secret_in_field = outline.has_secret_in_field;
+        self.has_masked_element = outline.has_masked_element;
         Ok(())
+    }
+
+    /// Returns the element of a reference as it was last seen. Fails unless it is of this page.
+    pub fn last_seen(&self, number: usize) -> ToolResult<&KnownElement> {
+        match self.references.last_seen(number) {
+            None => Err(format!("There is no e{number}. Take a reference from `look`.")),
+            Some(KnownElement { page, .. }) if *page != self.page_variable() => {
+                Err(format!("e{number} is on `{page}`. The action `switch_page` leads there."))
+            }
+            Some(known) => Ok(known),
+        }
+        .map_err(Answer::error)
     }
 
     /// Returns the index in `view` of a reference's line.
     pub fn position_of(&self, number: usize) -> ToolResult<usize> {
-        let position = self.view.lines.iter().position(|line| line.number == Some(number));
-        position.ok_or_else(|| {
-            Answer::error(match self.references.last_seen(number) {
-                Some(_) => {
-                    format!("e{number} has gone, or it or its row has changed. Call `look`.")
-                }
-                None => format!("There is no e{number}. Take a reference from `look`."),
-            })
+        self.last_seen(number)?;
+        self.view.lines.iter().position(|line| line.number == Some(number)).ok_or_else(|| {
+            Answer::error(format!("e{number} has gone, or it or its row has changed. Call `look`."))
         })
+    }
+
+    /// Turns a step's error into an answer. On a page with masked elements that has only the
+    /// error's first line, since the others may quote those elements.
+    pub async fn answer_for(&mut self, mut error: Answer) -> Answer {
+        if !error.page_text.is_empty() && self.read_page().await.is_ok() && self.has_masked_element
+        {
+            let first_line = |text: &String| text.lines().next().unwrap_or_default().to_owned();
+            error.page_text = error.page_text.iter().map(first_line).collect();
+        }
+        error
     }
 
     /// Finds a reference in `view`, or makes a locator of a selector. With `checks_text`, the
@@ -168,6 +203,7 @@ impl Session {
         let (page, variable) = (self.page(), self.page_variable());
         let Some(number) = number_of(target) else {
             self.refuse_secret_in(target)?;
+            refuse_mistaken_selector(target)?;
             let code = format!("{variable}.locator({})", rust_literal(target));
             return Ok(Target { locator: page.locator(target), code, is_reference: false });
         };
@@ -210,6 +246,9 @@ impl Session {
             return Err(Answer::error(
                 "A field holds a secret, so no script runs. Submit it first.",
             ));
+        }
+        if self.has_masked_element {
+            return Err(Answer::error("`ai.mask` hides a part of this page, so no script runs."));
         }
         let value: serde_json::Value = self.page().evaluate(&options.script).await?;
         self.read_page().await?;

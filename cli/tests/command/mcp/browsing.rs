@@ -35,11 +35,104 @@ async fn a_reference_survives_a_redraw_and_never_leads_to_another_element() {
     agent.fails("act", click_ada, "has gone").await;
     assert_contains_all(&agent.click(&buttons[1]).await, &[r#".filter("Bob")"#, "has not changed"]);
 
-    // A reference that has ended does not prove that nothing like its element is left.
+    let hidden = json!({ "checks": [{ "expect": "hidden", "target": buttons[0] }] });
+    assert_contains_all(
+        &agent.ok("check", hidden).await,
+        &[r#".filter("Ada").locator("role=button")"#],
+    );
+}
+
+/// Opens a page that consists of `html`, and returns its outline.
+async fn show(agent: &Agent, html: &str) -> String {
+    agent.ok("open", json!({ "url": format!("data:text/html,{html}") })).await
+}
+
+#[tokio::test]
+async fn a_reference_ends_when_its_node_stands_for_something_else_but_not_when_a_number_changes() {
+    let project = project_with_page("mcp-identity", "", "timeout = '1s'");
+    let agent = Agent::connect(&project).await;
+    let remove = "<button>Remove</button>";
+    for (html, change) in [
+        (
+            format!("<li><input id=a value=Milk>{remove}<li><input value=Eggs>{remove}"),
+            "a.value = 'Tea'",
+        ),
+        (format!("<li><button id=a>Milk</button>{remove}<li>"), "a.textContent = 'Tea'"),
+        (format!("<li><img id=a alt=Cat>{remove}"), "a.alt = 'Dog'"),
+        (
+            format!("<div><p id=a>Al</p><i>New</i>{remove}</div><div><p>Cy</p>{remove}</div>"),
+            "a.textContent = 'Bo'",
+        ),
+        (format!("<h1 id=a>Al</h1><p>{remove}"), "a.textContent = 'Bo'"),
+        (
+            format!("<dialog open><p id=a>Remove Al?</p>{remove}</dialog>"),
+            "a.textContent = 'Remove Bo?'",
+        ),
+        (format!("<li><b id=a>7</b> Open{remove}"), "a.textContent = '8'"),
+    ] {
+        let button = reference(&show(&agent, &html).await, r#"button "Remove""#);
+        agent.ok("evaluate", json!({ "script": change })).await;
+        agent
+            .fails("act", json!({ "steps": [{ "action": "click", "target": button }] }), "has gone")
+            .await;
+    }
+
+    let page = show(
+        &agent,
+        "<li>Milk <b id=n>1</b><button onclick=n.textContent++>More</button>\
+         <li><input aria-label=Item><button>Add</button>",
+    )
+    .await;
+    let step = |action, name| json!({ "action": action, "target": reference(&page, name) });
+    let fill = json!({ "action": "fill", "target": reference(&page, "Item"), "value": "Tea" });
+    let steps = [step("click", "More"), step("click", "More"), fill, step("click", "Add")];
+    assert_contains_all(&agent.ok("act", json!({ "steps": steps })).await, &["Milk 3"]);
+}
+
+#[tokio::test]
+async fn a_check_of_absence_does_not_pass_while_its_element_is_there() {
+    let project = project_with_page("mcp-absence", "", "timeout = '300ms'");
+    let agent = Agent::connect(&project).await;
     let hidden = |target: &str| json!({ "checks": [{ "expect": "hidden", "target": target }] });
-    agent.fails("check", hidden(&buttons[0]), "is not part of the test").await;
-    let row_of_ada = reference(&page, "listitem");
-    assert_contains_all(&agent.ok("check", hidden(&row_of_ada)).await, &[r#".filter("Ada")"#]);
+    let page = show(&agent, "<li><img alt=Photo><div>Milk</div><div id=a>Open</div>").await;
+    let row = reference(&page, "listitem");
+    agent.fails("check", hidden(&row), "is not part of the test").await;
+    // The reference ends, but the row stays.
+    agent.ok("evaluate", json!({ "script": "a.textContent = 'Done'" })).await;
+    agent.fails("check", hidden(&row), r#".filter("Milk")"#).await;
+    for mistake in ["Milk", "E2", "[ref=e2]"] {
+        agent.fails("check", hidden(mistake), "Write a reference as").await;
+    }
+    assert_contains_all(&agent.ok("check", hidden(".missing")).await, &["has never matched"]);
+    agent.fails("write_test", json!({ "name": "a" }), "no check that can fail").await;
+
+    let page = show(&agent, "<button onclick=window.open()>Pop</button>").await;
+    let button = reference(&page, "Pop");
+    assert_contains_all(&agent.click(&button).await, &["let popup = popup.await?;"]);
+    agent.fails("check", hidden(&button), "switch_page").await;
+}
+
+#[tokio::test]
+async fn a_password_that_is_typed_as_text_is_read_from_a_variable_and_files_can_be_chosen() {
+    let project = project_with_page("mcp-passwords", "", "");
+    let agent = Agent::connect(&project).await;
+    let page = show(
+        &agent,
+        "<input type=password aria-label=Pin oninput=this.remove()><label>Password <input></label>\
+         <button onclick=\"prompt('Password?')\">Ask</button>\
+         <input type=file id=f hidden><button onclick=f.click()>Attach</button>",
+    )
+    .await;
+    let step = |action, name, value| json!({ "action": action, "target": reference(&page, name), "value": value, "dialog": "accept" });
+    let steps = [
+        step("fill", "Pin", "918273"),
+        step("fill", r#""Password""#, "revealed-7"),
+        step("click", "Ask", "prompted-7"),
+        step("upload", "Attach", "Cargo.toml"),
+    ];
+    let answer = agent.ok("act", json!({ "steps": steps })).await;
+    assert_contains_all(&answer, &["E2E_PASSWORD_3", r#"set_files("Cargo.toml")"#]);
+    assert!(["918273", "revealed-7", "prompted-7"].iter().all(|it| !answer.contains(it)));
 }
 
 #[tokio::test]
@@ -84,7 +177,7 @@ async fn a_large_page_is_cut_and_can_be_paged_and_its_text_cannot_leave_its_tags
 #[tokio::test]
 async fn secrets_are_never_returned_and_bad_arguments_are_named() {
     let html = r#"<label>Token <input oninput="echo.textContent = value; console.error(value)"></label>
-        <p id=echo></p><p class=private>Salary 90210</p><input type=file aria-label=File>
+        <p id=echo></p>
         <button onclick="document.querySelector('input').value = ''">Clear</button>"#;
     let settings = "timeout = '1s'\nallowed_hosts = []\nai.mask = ['.private']";
     let project = project_with_page("mcp-secrets", html, settings);
@@ -107,12 +200,15 @@ async fn secrets_are_never_returned_and_bad_arguments_are_named() {
     said += &agent.fails("evaluate", json!({ "script": "1" }), "holds a secret").await;
     said += &agent.click("text=Clear").await;
     said += &agent.ok("evaluate", json!({ "script": "document.body.innerText" })).await;
-    for target in ["#echo", ".private"] {
-        let wrong = json!({ "checks": [{ "expect": "text", "target": target, "value": "x" }] });
-        said += &agent.fails("check", wrong, r#"actual: "[secret]""#).await;
-    }
+    let wrong =
+        |target| json!({ "checks": [{ "expect": "text", "target": target, "value": "x" }] });
+    said += &agent.fails("check", wrong("#echo"), r#"actual: "[secret]""#).await;
+    project.write("site/private.html", "<p class=private>Salary <b>k9</b></p><input type=file>");
+    said += &agent.ok("open", json!({ "url": "/private.html" })).await;
+    said += &agent.fails("check", wrong("b"), "to_have_text failed").await;
+    said += &agent.fails("evaluate", json!({ "script": "1" }), "`ai.mask`").await;
     assert_contains_all(&said, &[r#"fill(Secret::from_env("E2E_TOKEN")?)"#, "error: [secret]"]);
-    assert!(!said.contains("3f9a7c51") && !said.contains("90210"), "{said}");
+    assert!(!said.contains("3f9a7c51") && !said.contains("k9"), "{said}");
     assert!(agent.call("screenshot", json!({})).await.content[1].as_image().is_some());
 
     let step = |step| json!({ "steps": [step] });
@@ -123,7 +219,7 @@ async fn secrets_are_never_returned_and_bad_arguments_are_named() {
         ("act", step(json!({ "action": "fill", "target": "e1" })), "needs a `value`"),
         ("act", step(json!({ "action": "click", "target": "e999" })), "There is no e999"),
         ("act", step(json!({ "action": "click", "target": "p[" })), "p["),
-        ("act", step(json!({ "action": "upload", "target": "e1", "value": "../x" })), "outside"),
+        ("act", step(json!({ "action": "upload", "target": "input", "value": "../x" })), "outside"),
         (
             "check",
             check(json!({ "expect": "contains_text", "target": "p", "value": "" })),

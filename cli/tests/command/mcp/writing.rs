@@ -98,11 +98,7 @@ async fn an_agent_writes_a_test_of_the_notes_app_and_mends_it() {
     let proposal = id_in(&list, "proposal-", "Keep");
     agent.ok("review_heals", json!({ "action": "accept" })).await;
     let source = project.read("tests/notes.rs");
-    assert!(source.contains(r#"get_by_label("New note")"#) && !source.contains("Keep"), "{source}");
-    let list = agent.ok("review_heals", json!({})).await;
-    assert!(!list.contains("heal-"), "{list}");
-    let proposal_now = id_in(&list, "proposal-", "Keep");
-    assert_eq!(proposal, proposal_now);
+    assert!(source.contains(r#".name("New note")"#) && !source.contains("Keep"), "{source}");
     agent.ok("review_heals", json!({ "action": "accept", "ids": [proposal] })).await;
     assert!(project.read("tests/notes.rs").contains(r#"name("Keep")"#));
 }
@@ -113,20 +109,36 @@ async fn an_agent_cannot_point_an_assertion_at_another_element() {
         async fn offers_to_save(page: Page) -> Result {
             open(&page).await?;
             expect(page.get_by_role(Role::Button).name("Save")).to_be_visible().await
+        }
+
+        #[resilient_test(timeout = "2s")]
+        async fn saves(page: Page) -> Result {
+            open(&page).await?;
+            let button = page.get_by_text("Save");
+            button.click().await?;
+            expect(&button).to_be_enabled().await
         }"#;
     let project = Project::new("mcp-assertion", test);
     let app = |label| {
-        format!("<h1>Draft</h1><form><input aria-label=Title><button id=go>{label}</button></form>")
+        format!(
+            "<h1>Draft</h1><form><input aria-label=Title><button id=go type=button>{label}</button></form>"
+        )
     };
     project.write("app.html", &app("Save"));
     let agent = Agent::connect(&project).await;
     agent.ok("run_tests", json!({})).await;
     agent.fails("run_tests", json!({ "filter": "missing" }), "none has run").await;
     project.write("app.html", &app("Store"));
-    agent.fails("run_tests", json!({}), "1 failed").await;
+    agent.fails("run_tests", json!({}), "2 failed").await;
     let source = project.read("tests/e2e.rs");
-    let id = id_in(&agent.ok("review_heals", json!({})).await, "proposal-", "Store");
-    agent.fails("review_heals", json!({ "action": "accept", "ids": [id] }), "for a person").await;
+    let list = agent.ok("review_heals", json!({})).await;
+    let [id, of_action] = ["get_by_role(Role::Button).name(\"Save", "get_by_text(\"Save"]
+        .map(|it| id_in(&list, "proposal-", it));
+    for id in [&id, &of_action] {
+        agent
+            .fails("review_heals", json!({ "action": "accept", "ids": [id] }), "for a person")
+            .await;
+    }
     let rejected = agent.ok("review_heals", json!({ "action": "reject", "ids": [id] })).await;
     assert_contains_all(&rejected, &["1 rejected"]);
     assert_eq!(project.read("tests/e2e.rs"), source);

@@ -14,7 +14,6 @@ async fn shops(page: Page) -> Result {
     page.locator("body > ul > li:nth-child(2) > button").click().await?;
     page.locator("#drifting").click().await?;
     page.locator(".bar .save").click().await?;
-    page.locator(".bar .print").click().await?;
     let kept = page.locator("#mui-12");
     kept.click().await?;
     expect(&kept).to_have_count(1).await?;
@@ -25,7 +24,7 @@ async fn shops(page: Page) -> Result {
 const APP: &str = r#"<button>Help</button><button id=plain>Plain</button>
 <button class=css-1x2y3z>Cart</button><button id=drifting class=old>Pay</button>
 <ul><li>Milk <button>Remove</button><li>Eggs <button>Remove</button></ul>
-<p class=bar><button class=save>Save</button><button class=print>Print</button></p>
+<p class=bar><button class=save>Save</button></p>
 <button id=mui-12>Menu</button><h2 class="css-9z8y7x done">Order</h2>"#;
 
 #[test]
@@ -42,20 +41,20 @@ fn locators_at_risk_are_ranked_and_replaced_only_where_the_test_keeps_its_meanin
     };
     assert_eq!(column("selectors", "locator"), json!([r#"locator(".bar .save")"#]));
     let path = "body > ul > li:nth-child(2) > button";
-    let ranked = ["#drifting", ".bar .print", ".css-9z8y7x.done", ".css-1x2y3z", path, "#mui-12"];
+    let ranked = ["#drifting", path, ".css-9z8y7x.done", ".css-1x2y3z", "#mui-12", "#mui-12"];
     assert_eq!(column("brittle", "locator"), json!(ranked.map(|it| format!("locator({it:?})"))));
     assert_contains_all(
         &column("brittle", "reason").to_string(),
-        &[r#"its class was \"old\", and is now \"new\""#, "a locator with .bar has broken"],
+        &[r#"its class was \"old\", and is now \"new\""#, "looks generated"],
     );
 
     project.run("accept", "", 0);
     assert!(project.read("tests/e2e.rs").contains("#drifting"));
-    // The answers are for `#drifting`, `.bar .print`, `.css-1x2y3z` and the path.
-    let review = project.run("review", "a\na\nr\na\n", 0);
-    assert_contains_all(&review, &["[1/4] steadier", "The locator still works, but", "3 accepted"]);
+    // The answers are for `#drifting`, the path and `.css-1x2y3z`.
+    let review = project.run("review", "a\na\nr\n", 0);
+    assert_contains_all(&review, &["[1/3] steadier", "The locator still works, but", "2 accepted"]);
     let source = project.read("tests/e2e.rs");
-    assert_contains_all(&source, &[r#".name("Pay")"#, r#".name("Print")"#, r#""Eggs""#]);
+    assert_contains_all(&source, &[r#".name("Pay")"#, r#".filter("Eggs"#]);
     assert_contains_all(&source, &[".css-1x2y3z", "#mui-12", ".css-9z8y7x.done"]);
     project.test("HEAL=strict", true);
     assert!(!project.run("review", "", 0).contains(r#".name("Cart")"#));

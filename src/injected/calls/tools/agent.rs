@@ -34,6 +34,21 @@ pub struct ElementLine {
     pub identity: String,
     /// The identity with the surroundings. A new node in the same place is the same element.
     pub place: String,
+    /// What a locator could find the element by.
+    pub words: LocatorWords,
+    /// For a control in a row, what a locator could find that row by.
+    pub row_words: Option<LocatorWords>,
+}
+
+/// A role, a name and a text, each of which is known to match an element when it is in a locator.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct LocatorWords {
+    /// For `role=…`.
+    pub role: Option<String>,
+    /// For `.name(…).exact()`.
+    pub name: Option<String>,
+    /// For `.filter(…)` or `get_by_text(…)`.
+    pub text: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -43,7 +58,9 @@ pub(crate) struct DocumentOutline {
     /// The first pin that the outline has not used.
     pub next_pin: u64,
     pub title: String,
-    /// The texts within the elements that the setting `ai.mask` hides.
+    /// Whether the setting `ai.mask` hides any element.
+    pub has_masked: bool,
+    /// The texts within those elements.
     pub masked_texts: Vec<String>,
     /// The values of all fields, including passwords.
     pub values: Vec<String>,

@@ -13,6 +13,7 @@ import { pins, setPin } from '../locators/locate.js';
 import { pathLocatorOf, suggestFrameLocator, suggestLocators } from '../pointing/suggest.js';
 import { maskedElements } from '../read/privacy.js';
 import { Obstacle } from '../runtime/obstacle.js';
+import { locatorWordsOf } from './absence.js';
 import { CLICKABLE_ROLE, newIdentityReader } from './identity.js';
 
 /**
@@ -90,10 +91,11 @@ function outlineForAgent({ firstPin }) {
     const pin = pinsOfOutlined.get(element) ?? nextPin++;
     pinsOfOutlined.set(element, pin);
     setPin(pin, element);
-    return { ...line, pin };
+    return { ...line, ...locatorWordsOf({ ...line, element }), pin };
   });
   const values = descendantsOf(document).flatMap(it => (isField(it) ? [it.value] : []));
-  return { lines, nextPin, title: document.title, maskedTexts: textsOfMasked(), values };
+  const hasMasked = maskedElements().length > 0;
+  return { lines, nextPin, title: document.title, hasMasked, maskedTexts: textsOfMasked(), values };
 }
 
 /**

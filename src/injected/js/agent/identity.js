@@ -2,79 +2,164 @@
 // redraw and yet never lead to another element.
 //
 // The DOM node alone does not tell. A framework may draw the same button with a new node, and may
-// also use the node of one row's button for the next row when the first row is deleted.
+// also use the node of one row's button for the next row when the first row is deleted. So an
+// element's identity has what the rows, headings and dialogs around it say that it is about.
 
 import { nameOf } from '../aria/names.js';
-import { closestWidget, isField } from '../dom/controls.js';
+import { closestWidget, isCheckboxOrRadio, isField } from '../dom/controls.js';
 import { isContentElement, normalise } from '../dom/text.js';
 import { matchesSelector, renderedChildrenOf, renderedParentOf, tagOf } from '../dom/tree.js';
 import { REPEATED_PART_SELECTOR } from '../pointing/suggest.js';
+import { listenFirst } from '../runtime/host.js';
 
-/** How much of its text identifies the row that an element is in, and each row around that one. */
-const LONGEST_ROW_TEXT = 500;
-const LONGEST_OUTER_ROW_TEXT = 80;
+/** How many of its texts identify a row. */
+const MOST_TEXTS_OF_ROW = 12;
+const LONGEST_TEXT_OF_ROW = 100;
+const ANY_HEADING = ':is(h1, h2, h3, h4, h5, h6, [role=heading])';
+const ANY_BUTTON = 'button, [role=button]';
 
 /** The role that the agent's outline gives to an element that has none but can be clicked. */
 export const CLICKABLE_ROLE = 'clickable';
 
+/**
+ * For a field that has had the focus: its value before that, and its value after the last input.
+ * Typing changes a row's values without making it another row.
+ * @type {WeakMap<Element, { before: string, typed: string }>}
+ */
+const typedValues = new WeakMap();
+
+/** @param {Element & { value: string }} field */
+const valueApartFromTyping = field => {
+  const known = typedValues.get(field);
+  return known?.typed === field.value ? known.before : field.value;
+};
+
+listenFirst(['focusin', 'input'], event => {
+  const [field] = event.composedPath();
+  if (!(field instanceof Element) || !isField(field)) return;
+  const earlier = event.type === 'input' ? typedValues.get(field)?.before : undefined;
+  typedValues.set(field, { before: earlier ?? valueApartFromTyping(field), typed: field.value });
+});
+
+/**
+ * Returns the first texts within an element: those of its text nodes and images and, with
+ * `includesControls`, those of its buttons and the values of its fields too.
+ * @type {(element: Element, includesControls: boolean, texts?: string[]) => string[]}
+ */
+const firstTextsWithin = (element, includesControls, texts = []) => {
+  for (const child of renderedChildrenOf(element)) {
+    if (texts.length >= MOST_TEXTS_OF_ROW) break;
+    let text = child instanceof Text ? child.data : '';
+    if (child instanceof HTMLImageElement) {
+      text = child.alt || child.src.slice(-LONGEST_TEXT_OF_ROW);
+    } else if (child instanceof Element && isField(child)) {
+      text = includesControls && !isCheckboxOrRadio(child) ? valueApartFromTyping(child) : '';
+    } else if (child instanceof Element && isContentElement(child)) {
+      if (includesControls || !matchesSelector(child, ANY_BUTTON))
+        firstTextsWithin(child, includesControls, texts);
+    }
+    if (text.trim()) texts.push(normalise(text).slice(0, LONGEST_TEXT_OF_ROW));
+  }
+  return texts;
+};
+
 /** @param {Element} element */
 const structureOf = element =>
-  [tagOf(element), element.classList[0], ...Array.from(element.children, tagOf)].join();
+  [element.classList[0], ...Array.from(element.children, tagOf)].join();
+
+/** @param {Element} element */
+const firstButtonTextOf = element => element.querySelector(ANY_BUTTON)?.textContent;
 
 /**
- * Whether the element is a row, or a card with a neighbour that is built in the same way.
+ * Whether the element is a row, or a card. A card has a neighbour that is built in the same way or
+ * has the same button.
  * @param {Element} element
  */
-const isRowOrCard = element =>
-  matchesSelector(element, REPEATED_PART_SELECTOR) ||
-  (element.childElementCount > 0 &&
-    !matchesSelector(element, 'td, th') &&
-    [element.previousElementSibling, element.nextElementSibling].some(
-      other =>
-        other && tagOf(other) === tagOf(element) && structureOf(other) === structureOf(element),
-    ));
+function isRowOrCard(element) {
+  if (matchesSelector(element, REPEATED_PART_SELECTOR)) return true;
+  if (!element.childElementCount || matchesSelector(element, 'td, th')) return false;
+  const isAlike = (/** @type {Element | null} */ other) =>
+    other &&
+    tagOf(other) === tagOf(element) &&
+    (structureOf(other) === structureOf(element) ||
+      (firstButtonTextOf(other) && firstButtonTextOf(other) === firstButtonTextOf(element)));
+  return [element.previousElementSibling, element.nextElementSibling].some(isAlike);
+}
 
 /**
- * Returns the start of an element's text, without that of its buttons and fields.
- * @type {(element: Element) => string}
+ * Whether a text is a quantity, a price or a time, which may change while its row stays the same.
+ * @param {string} text
  */
-const textBesideControls = element => {
-  let text = '';
-  for (const child of renderedChildrenOf(element)) {
-    if (text.length > LONGEST_ROW_TEXT) break;
-    if (child instanceof Text) text += child.data.replace(/\s+/g, ' ');
-    else if (child instanceof Element && isContentElement(child) && !isField(child))
-      text += matchesSelector(child, 'button, [role=button]') ? '' : textBesideControls(child);
-  }
-  return text;
+const isAmountOrTime = text =>
+  /^\d+ ?\w+ ago$/.test(text) || (!/\p{L}/u.test(text) && !/\d{4}/.test(text));
+
+/**
+ * Returns a function that memorises `compute`.
+ * @type {<T>(compute: (element: Element) => T) => (element: Element) => T}
+ */
+const oncePerElement = compute => {
+  const known = new Map();
+  return element => known.get(element) ?? known.set(element, compute(element)).get(element);
 };
 
 /**
- * Returns a function that gives an element's identity. That is its role, its name if it is a
- * control, and the texts of the rows that it is in. The function is valid until the DOM changes.
+ * Returns the text of the heading that an element starts with, without a count such as "(2)".
+ * @param {Element} element
+ */
+function ownHeadingOf(element) {
+  const first = element.firstElementChild;
+  const wrappers = [element, ...(first && !isRowOrCard(first) ? [first] : [])];
+  const heading = wrappers.map(it => it.querySelector(`:scope > ${ANY_HEADING}`)).find(Boolean);
+  return normalise(heading?.textContent ?? '').replace(/ ?\(\d+\)|^\d\d? /, '');
+}
+
+/**
+ * Returns a function that gives an element's identity. The function is valid until the DOM changes.
  * @returns {(element: Element, role: string) => { identity: string, isControl: boolean }}
  */
 export function newIdentityReader() {
-  /** @type {Map<Element, string[]>} */
-  const known = new Map();
-  /** @type {(element: Element | null) => string[]} */
-  const rowTextsOf = element => {
-    if (!element) return [];
-    let texts = known.get(element);
-    if (!texts) {
-      const own = isRowOrCard(element) ? normalise(textBesideControls(element)) : '';
-      texts = [...(own ? [own] : []), ...rowTextsOf(renderedParentOf(element))];
-      known.set(element, texts);
-    }
-    return texts;
+  const plainTextsOf = oncePerElement(row => firstTextsWithin(row, false));
+  const textCountsAmongChildrenOf = oncePerElement(parent => {
+    /** @type {Map<string, number>} */
+    const counts = new Map();
+    for (const text of Array.from(parent.children).flatMap(it => [...new Set(plainTextsOf(it))]))
+      counts.set(text, (counts.get(text) ?? 0) + 1);
+    return counts;
+  });
+
+  // A row that has words of its own is known by its words. Any other is known by all that it has.
+  const textsOfRow = (/** @type {Element} */ row) => {
+    const texts = plainTextsOf(row);
+    const counts = row.parentElement && textCountsAmongChildrenOf(row.parentElement);
+    const hasOwnWords = texts.some(text => !isAmountOrTime(text) && counts?.get(text) === 1);
+    if (!hasOwnWords) return firstTextsWithin(row, true);
+    return texts.filter((text, at) => at === 0 || !isAmountOrTime(text));
   };
+
+  /** @type {(element: Element) => { rows: string[], topics: string[] }} */
+  const surroundingsOf = oncePerElement(element => {
+    const parent = renderedParentOf(element);
+    const { rows, topics } = parent ? surroundingsOf(parent) : { rows: [], topics: [] };
+    const isDialog = matchesSelector(element, 'dialog, [role$=dialog]');
+    // The messages of a form come and go, so a dialog with fields is known by its first text alone.
+    const ofDialog = isDialog ? plainTextsOf(element) : [];
+    const hasFields = isDialog && element.querySelector('input, select, textarea');
+    const topic = [ownHeadingOf(element), ...ofDialog.slice(0, hasFields ? 1 : undefined)];
+    return {
+      rows: isRowOrCard(element) ? [...rows, ...textsOfRow(element)] : rows,
+      topics: [...topics, ...topic.filter(Boolean)],
+    };
+  });
+
+  const route = location.pathname + (/^#!?\/[^?]*/.exec(location.hash)?.[0] ?? '');
   return (element, role) => {
     const isControl = role === CLICKABLE_ROLE || closestWidget(element) === element;
-    const name = role === CLICKABLE_ROLE ? normalise(textBesideControls(element)) : '';
-    const rows = rowTextsOf(element).map((text, depth) =>
-      text.slice(0, depth ? LONGEST_OUTER_ROW_TEXT : LONGEST_ROW_TEXT),
-    );
-    const identity = JSON.stringify([role, isControl ? name || nameOf(element) : '', ...rows]);
-    return { identity, isControl };
+    const { rows, topics } = surroundingsOf(element);
+    const name =
+      role === CLICKABLE_ROLE ? firstTextsWithin(element, true) : isControl && nameOf(element);
+    // What a link does depends on its address. What another control does depends on where it is.
+    const address = element.getAttribute('href');
+    const purpose = address && !/^(#$|javascript:)/.test(address) ? address : [route, topics];
+    return { identity: JSON.stringify([role, name, isControl && purpose, rows]), isControl };
   };
 }
