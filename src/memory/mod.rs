@@ -11,7 +11,7 @@ mod file;
 mod format;
 mod format_1;
 mod key;
-mod other_tests;
+mod other_files;
 mod redaction;
 #[cfg(feature = "command")]
 mod review;

@@ -17,7 +17,7 @@ use std::time::Duration;
 
 use super::format::{FoundElement, MemoryEntry, MemoryFile, PartMatch};
 use super::key::{pattern_of, without_generated, without_numbers};
-use super::other_tests::OtherTests;
+use super::other_files::OtherTests;
 use super::redaction::redact_entry;
 use super::{Decision, MemoryError, MemoryKey};
 use crate::config::MemoryMode;

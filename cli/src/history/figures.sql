@@ -66,7 +66,8 @@ SELECT test, CASE WHEN count(*) = 1 AND last_good > 0 THEN 'new' END AS failure,
 FROM span_results JOIN streaks USING (package, test) WHERE started > last_good
 GROUP BY package, test ORDER BY failed_runs, test;
 
---: selectors Selectors that gave trouble, least reliable first
+--: selectors Selectors, least reliable first
+-- Selectors that never gave trouble are left out.
 -- `is_lost` means that the locator matched nothing or several elements. `is_replaced` means that a
 -- heal replaced it. A "detour" is a heal that adds steps and replaces no locator.
 WITH uses AS (

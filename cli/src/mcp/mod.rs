@@ -11,8 +11,8 @@ mod arguments;
 mod browser;
 mod browser_process;
 mod explain_failure;
-mod run_tests;
 mod server;
+mod test_run;
 mod write_test;
 
 use std::path::Path;

@@ -13,9 +13,9 @@ use serde_json::Value;
 use tokio::sync::Mutex;
 
 use super::answer::{Answer, ToolResult};
-use super::arguments::{self, Open, ReviewAction, ReviewHeals};
+use super::arguments::{Open, ReviewAction, ReviewHeals, parse};
 use super::browser_process::{BrowserProcess, BrowserRequest, TestCode};
-use super::{explain_failure, run_tests, write_test};
+use super::{explain_failure, test_run, write_test};
 use crate::review::by_id;
 use crate::workspace::Workspace;
 
@@ -67,15 +67,15 @@ impl Server {
                 self.call_browser(&mut state, BrowserRequest { tool: tool.into(), arguments }).await
             }
             "write_test" => {
-                let options = arguments::parse(&arguments)?;
+                let options = parse(&arguments)?;
                 let answer = write_test::run(&options, &state.code, self.package_folder())?;
                 let passwords = state.code.passwords.clone();
                 state.passwords.extend(passwords);
                 Ok(answer)
             }
             "run_tests" => {
-                let options = arguments::parse(&arguments)?;
-                run_tests::validate(&options)?;
+                let options = parse(&arguments)?;
+                test_run::validate(&options)?;
                 // The tests' servers may need the same port or the same database as the browser's.
                 state.browser = None;
                 let mut count = 0.0;
@@ -90,19 +90,17 @@ impl Server {
                         }
                     }
                 };
-                run_tests::run(&options, &self.manifest, &state.passwords, report_progress).await
+                test_run::run(&options, &self.manifest, &state.passwords, report_progress).await
             }
-            "explain_failure" => {
-                explain_failure::run(&arguments::parse(&arguments)?, &self.workspace()?)
-            }
-            "review_heals" => review_heals(&arguments::parse(&arguments)?, &self.workspace()?),
+            "explain_failure" => explain_failure::run(&parse(&arguments)?, &self.workspace()?),
+            "review_heals" => review_heals(&parse(&arguments)?, &self.workspace()?),
             _ => Err(Answer::error(format!("There is no tool {tool:?}."))),
         }
     }
 
     async fn call_browser(&self, state: &mut State, request: BrowserRequest) -> ToolResult {
         if request.tool == "open" {
-            if arguments::parse::<Open>(&request.arguments)?.restart {
+            if parse::<Open>(&request.arguments)?.restart {
                 state.browser = None;
             }
             if state.browser.is_none() {

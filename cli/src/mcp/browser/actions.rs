@@ -201,7 +201,7 @@ async fn act_on_element(
 /// field of such a label.
 async fn any_match(locator: &Locator, condition: &str) -> bool {
     let script = format!("all => all.map(it => it.control ?? it).some({condition})");
-    locator.evaluate_all(script).await.unwrap_or(false)
+    locator.evaluate_all(script).settle(false).await.unwrap_or(false)
 }
 
 /// Fills a field or types into it. The code reads a password from a variable, even if the agent has

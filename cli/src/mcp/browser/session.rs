@@ -152,7 +152,9 @@ impl Session {
         self.browser.learn_credentials().await;
         for line in &mut outline.lines {
             for text in [&mut line.name].into_iter().chain(&mut line.text).chain(&mut line.url) {
-                *text = self.browser.mask(text);
+                if !text.is_empty() {
+                    *text = self.browser.mask(text);
+                }
             }
         }
         let [url, title] =

@@ -14,7 +14,7 @@ import { pathLocatorOf, suggestFrameLocator, suggestLocators } from '../pointing
 import { maskedElements } from '../read/privacy.js';
 import { Obstacle } from '../runtime/obstacle.js';
 import { locatorWordsOf } from './absence.js';
-import { CLICKABLE_ROLE, newIdentityReader } from './identity.js';
+import { CLICKABLE_ROLE, newIdentityReader, shortHashOf } from './identity.js';
 
 /**
  * A line of the outline. `place` is the identity together with the page's address, the heading
@@ -57,13 +57,14 @@ function identifiedLines() {
     roleOfPlain: roleOfPlainControl,
     propertiesOf: (element, role) => ({ element, ...identityOf(element, role) }),
   });
+  const address = shortHashOf(location.href);
   let heading = '';
   for (const line of lines) {
     if (/^(heading|dialog|alertdialog)$/.test(line.role)) heading = line.name;
     // The value of a field and the text of a live region are what changes about the same element.
     const isContentFree = line.isControl || /^(status|alert)$/.test(line.role);
     const content = isContentFree ? line.url : [line.name, line.text];
-    line.place = JSON.stringify([line.identity, location.href, heading, content]);
+    line.place = shortHashOf([line.identity, address, heading, content]);
   }
   return lines;
 }

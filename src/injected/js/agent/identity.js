@@ -94,6 +94,20 @@ const isAmountOrTime = text =>
   /^\d+ ?\w+ ago$/.test(text) || (!/\p{L}/u.test(text) && !/\d{4}/.test(text));
 
 /**
+ * Returns a hash of 64 bits. A large page has thousands of identities, which Rust only compares.
+ * @param {unknown} value
+ */
+export function shortHashOf(value) {
+  const text = JSON.stringify(value);
+  let [first, second] = [1, 2];
+  for (let at = 0; at < text.length; at++) {
+    first = Math.imul(first ^ (first >>> 15) ^ text.charCodeAt(at), 0x2c1b3c6d);
+    second = Math.imul(second ^ (second >>> 13) ^ text.charCodeAt(at), 0x297a2d39);
+  }
+  return `${(first >>> 0).toString(36)}.${(second >>> 0).toString(36)}`;
+}
+
+/**
  * Returns a function that memorises `compute`.
  * @type {<T>(compute: (element: Element) => T) => (element: Element) => T}
  */
@@ -151,7 +165,7 @@ export function newIdentityReader() {
     };
   });
 
-  const route = location.pathname + (/^#!?\/[^?]*/.exec(location.hash)?.[0] ?? '');
+  const route = shortHashOf(location.pathname + (/^#!?\/[^?]*/.exec(location.hash)?.[0] ?? ''));
   return (element, role) => {
     const isControl = role === CLICKABLE_ROLE || closestWidget(element) === element;
     const { rows, topics } = surroundingsOf(element);
@@ -160,6 +174,6 @@ export function newIdentityReader() {
     // What a link does depends on its address. What another control does depends on where it is.
     const address = element.getAttribute('href');
     const purpose = address && !/^(#$|javascript:)/.test(address) ? address : [route, topics];
-    return { identity: JSON.stringify([role, name, isControl && purpose, rows]), isControl };
+    return { identity: shortHashOf([role, name, isControl && purpose, rows]), isControl };
   };
 }
