@@ -34,7 +34,7 @@ export const ORDERS_PAGE = `<!doctype html><title>Orders</title><link rel=icon h
 <script>
   let count = 0;
   onclick = async ({ target }) => {
-    await fetch('/ship', { method: 'POST' });
+    await (await fetch('/ship', { method: 'POST' })).text();
     target.closest('tr').cells[3].textContent = 'Shipped';
     document.querySelector('p').textContent = ++count + ' shipped';
   };

@@ -8,7 +8,6 @@ use mendwright::{Locator, Secret, Step, Text, Url};
 
 use super::effects::finish_step;
 use super::outline_text;
-use super::references::number_of;
 use super::session::{Session, Target};
 use super::steps::SECRET_PREFIX;
 use crate::mcp::answer::{Answer, ToolResult};
@@ -104,9 +103,6 @@ async fn run_step(session: &mut Session, step: &ActStep) -> ToolResult {
         session.current = position.ok_or_else(|| Answer::error("No open page has that name."))?;
         return Ok(Answer::default());
     }
-    if step.target.iter().chain(&step.value).any(|it| number_of(it).is_some()) {
-        session.read_page().await?;
-    }
     let dialog_answer = dialog_answer_of(session, step)?;
     if let Ok(mut wanted) = session.dialog_answer.lock() {
         *wanted = dialog_answer;
@@ -115,7 +111,7 @@ async fn run_step(session: &mut Session, step: &ActStep) -> ToolResult {
     let mark = session.browser.mark();
     let (subject, call) = match &step.target {
         Some(named) => {
-            let target = session.target(named, false).await?;
+            let target = session.target_of_action(named).await?;
             let call = act_on_element(session, step, &target, &mut effects).await?;
             session.steps.matched_selectors.insert(named.clone());
             (target.code, call)
@@ -188,7 +184,7 @@ async fn act_on_element(
             }
         }
         Action::Drag => {
-            let destination = session.target(value, false).await?;
+            let destination = session.target_of_action(value).await?;
             (locator.drag_to(destination.locator), format!("drag_to({})", destination.code))
         }
         _ => (locator.click(), "click()".into()),

@@ -21,7 +21,7 @@ pub struct ReferencedLine {
 pub struct KnownElement {
     pub line: ElementLine,
     /// How many elements had its identity, and how many its place.
-    alike_count: usize,
+    pub alike_count: usize,
     same_place_count: usize,
     /// The variable of its page.
     pub page: String,

@@ -199,6 +199,19 @@ impl Session {
         error
     }
 
+    /// Like `target`, for an action. The page is read again only if its scripts cannot follow the
+    /// element from the last reading, or if the element has twins, which they cannot count.
+    pub async fn target_of_action(&mut self, target: &str) -> ToolResult<Target> {
+        let Some(number) = number_of(target) else { return self.target(target, false).await };
+        if self.last_seen(number)?.alike_count == 1
+            && let Ok(found) = self.target(target, false).await
+        {
+            return Ok(found);
+        }
+        self.read_page().await?;
+        self.target(target, false).await
+    }
+
     /// Finds a reference in `view`, or makes a locator of a selector. With `checks_text`, the
     /// code for a reference does not depend on its element's text.
     pub async fn target(&mut self, target: &str, checks_text: bool) -> ToolResult<Target> {

@@ -43,7 +43,9 @@ function firstTextNodeIn(element) {
  */
 export function locatorWordsOf({ element, role, name, isControl }) {
   const hasRole = acceptedRolesOf(element).includes(role);
-  const hasName = hasRole && name !== '' && acceptedNamesOf(element).includes(name);
+  // Names take long to work out, and a cell or a heading is found as well by its text.
+  const needsName = name !== '' && (isControl || !element.textContent?.trim());
+  const hasName = hasRole && needsName && acceptedNamesOf(element).includes(name);
   const words = {
     role: hasRole ? role : undefined,
     name: hasName ? name : undefined,

@@ -4,7 +4,7 @@
 // To pin an element is to keep it under a number, by which a locator can refer to it. An element's
 // identity is described in `identity.js`.
 
-import { outlineOf } from '../aria/outline.js';
+import { outlineNameOf, outlineOf } from '../aria/outline.js';
 import { isField } from '../dom/controls.js';
 import { normalise } from '../dom/text.js';
 import { descendantsOf, matchesSelector, renderedParentOf } from '../dom/tree.js';
@@ -48,14 +48,15 @@ function roleOfPlainControl(element) {
   return isClickable && !matchesSelector(element, 'label, body') ? CLICKABLE_ROLE : '';
 }
 
+const masksForAgent = () => new Map(maskedElements().map(element => [element, '[masked]']));
+
 /** @returns {IdentifiedLine[]} */
 function identifiedLines() {
   const identityOf = newIdentityReader();
-  const masks = new Map(maskedElements().map(element => [element, '[masked]']));
   /** @type {IdentifiedLine[]} */
-  const lines = outlineOf(document.body ?? document.documentElement, masks, {
+  const lines = outlineOf(document.body ?? document.documentElement, masksForAgent(), {
     roleOfPlain: roleOfPlainControl,
-    propertiesOf: (element, role) => ({ element, ...identityOf(element, role) }),
+    propertiesOf: (element, role, name) => ({ element, ...identityOf(element, role, name) }),
   });
   const address = shortHashOf(location.href);
   let heading = '';
@@ -105,8 +106,10 @@ function outlineForAgent({ firstPin }) {
  * @param {boolean} wasAlone Whether no other element had the same place.
  */
 function currentNodeOf({ element, role, identity, place }, wasAlone) {
-  if (element?.isConnected && newIdentityReader()(element, role).identity === identity)
-    return element;
+  if (element?.isConnected) {
+    const name = outlineNameOf(element, masksForAgent());
+    if (newIdentityReader()(element, role, name).identity === identity) return element;
+  }
   const successors = wasAlone ? identifiedLines().filter(line => line.place === place) : [];
   return successors.length === 1 ? successors[0].element : undefined;
 }

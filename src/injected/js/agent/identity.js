@@ -5,8 +5,7 @@
 // also use the node of one row's button for the next row when the first row is deleted. So an
 // element's identity has what the rows, headings and dialogs around it say that it is about.
 
-import { nameOf } from '../aria/names.js';
-import { closestWidget, isCheckboxOrRadio, isField } from '../dom/controls.js';
+import { isCheckboxOrRadio, isField, isWidget } from '../dom/controls.js';
 import { isContentElement, normalise } from '../dom/text.js';
 import { matchesSelector, renderedChildrenOf, renderedParentOf, tagOf } from '../dom/tree.js';
 import { REPEATED_PART_SELECTOR } from '../pointing/suggest.js';
@@ -129,7 +128,7 @@ function ownHeadingOf(element) {
 
 /**
  * Returns a function that gives an element's identity. The function is valid until the DOM changes.
- * @returns {(element: Element, role: string) => { identity: string, isControl: boolean }}
+ * @returns {(element: Element, role: string, name: string) => { identity: string, isControl: boolean }}
  */
 export function newIdentityReader() {
   const plainTextsOf = oncePerElement(row => firstTextsWithin(row, false));
@@ -166,11 +165,10 @@ export function newIdentityReader() {
   });
 
   const route = shortHashOf(location.pathname + (/^#!?\/[^?]*/.exec(location.hash)?.[0] ?? ''));
-  return (element, role) => {
-    const isControl = role === CLICKABLE_ROLE || closestWidget(element) === element;
+  return (element, role, ownName) => {
+    const isControl = role === CLICKABLE_ROLE || isWidget(element);
     const { rows, topics } = surroundingsOf(element);
-    const name =
-      role === CLICKABLE_ROLE ? firstTextsWithin(element, true) : isControl && nameOf(element);
+    const name = role === CLICKABLE_ROLE ? firstTextsWithin(element, true) : isControl && ownName;
     // What a link does depends on its address. What another control does depends on where it is.
     const address = element.getAttribute('href');
     const purpose = address && !/^(#$|javascript:)/.test(address) ? address : [route, topics];

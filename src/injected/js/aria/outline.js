@@ -129,10 +129,13 @@ export function mergeTexts(items) {
     .filter(item => item !== '');
 }
 
+/** @type {(element: Element, masks: Map<Element, string>) => string} */
+export const outlineNameOf = (element, masks) => nameOf(element, { unstyled: true, masks });
+
 /**
  * What an outline has besides the stored format. `propertiesOf` adds properties to each element's
  * line. `roleOfPlain` may give a role, and so a line, to an element that would have neither.
- * @typedef {{ propertiesOf?: (element: Element, role: string) => object,
+ * @typedef {{ propertiesOf?: (element: Element, role: string, name: string) => object,
  *   roleOfPlain?: (element: Element) => string }} OutlineAdditions
  */
 
@@ -186,20 +189,24 @@ function outliner(masks, { propertiesOf, roleOfPlain }) {
     if (!isShown || TEXT_ROLES.has(role))
       return isInlineTag(element) ? content : [' ', ...content, ' '];
 
-    let name = nameOf(element, { unstyled: true, masks });
     let children = mergeTexts(content);
+    // A part of a table is named by its content only if that is one text. Working out a name that
+    // would be dropped takes most of the time on a large table.
+    const isNamedByContent =
+      TABLE_PARTS.has(role) && !matchesSelector(element, '[aria-label], [aria-labelledby]');
+    const hasOneText = children.length === 1 && typeof children[0] === 'string';
+    let name = isNamedByContent && !hasOneText ? '' : outlineNameOf(element, masks);
     // An unnamed <svg> is decoration.
     if (role === 'img' && !name && element instanceof SVGElement && !children.length) return [];
-    const isLabelled = matchesSelector(element, '[aria-label], [aria-labelledby]');
     if (children.length === 1 && children[0] === name) children = [];
-    else if (TABLE_PARTS.has(role) && !isLabelled) name = '';
+    else if (isNamedByContent) name = '';
     const url =
       role === 'link' && element.hasAttribute('href') && !masks.has(element)
         ? (element.getAttribute('href') ?? '')
         : undefined;
     const frame =
       role === 'iframe' && !masks.has(element) ? outlinedFrames.push(element) - 1 : undefined;
-    const properties = propertiesOf?.(element, role);
+    const properties = propertiesOf?.(element, role, name);
     return [{ role, name, marks: marksOf(element, role), ...properties, url, frame, children }];
   };
   return itemsOf;

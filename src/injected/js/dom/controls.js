@@ -36,11 +36,16 @@ const WIDGETS = [
 ].join();
 
 /**
+ * Whether the element is a link or a control.
+ * @param {Element} element
+ */
+export const isWidget = element => matchesSelector(element, WIDGETS);
+
+/**
  * Returns the nearest of the element and its ancestors that is a link or a control, or null.
  * @param {Element} element
  */
-export const closestWidget = element =>
-  closestRendered(element, ancestor => matchesSelector(ancestor, WIDGETS));
+export const closestWidget = element => closestRendered(element, isWidget);
 
 /** The roles to which `aria-disabled` applies, on the element or on an ancestor. */
 const ROLES_THAT_CAN_BE_DISABLED = new Set(
