@@ -77,8 +77,8 @@ impl AiSettings {
     }
 
     /// Takes over each model's `api_key_env` from the settings of an outer file, unless these name
-    /// their own. A key is not taken over if the model's provider or URL has changed, since it would
-    /// be sent to a server that it was not meant for.
+    /// their own. A key is not taken over if the model's provider or URL has changed, since it
+    /// would be sent to a server that it was not meant for.
     pub(super) fn inherit_keys(&mut self, outer: &Self) {
         if self.first.api_key_env.is_none() && self.first.address() == outer.first.address() {
             self.first.api_key_env.clone_from(&outer.first.api_key_env);

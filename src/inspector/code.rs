@@ -131,8 +131,8 @@ impl Passwords {
     }
 }
 
-/// Returns the lines of each statement of a new test. `secrets` has the texts that the code must read
-/// from environment variables, each with the name of its variable.
+/// Returns the lines of each statement of a new test. `secrets` has the texts that the code must
+/// read from environment variables, each with the name of its variable.
 pub fn lines_of_statements(
     statements: &[Statement],
     secrets: Vec<(String, String)>,

@@ -3,8 +3,8 @@
 //! Each test has one memory file, which users commit. When a locator stops matching, its remembered
 //! element is used to find the same element again, which is called healing. The file also keeps
 //! what an AI model has decided for the test's actions and assertions, and the suggested changes to
-//! locators that a person has rejected. For a locator that a test's own file lacks, the files of the
-//! other tests are searched.
+//! locators that a person has rejected. For a locator that a test's own file lacks, the files of
+//! the other tests are searched.
 
 mod decisions;
 mod file;

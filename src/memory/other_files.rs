@@ -1,6 +1,6 @@
-//! Searches the memory files of a package's other tests, for a locator that a test's own file lacks.
-//! A memory file describes the elements that one test's locators found in passing runs, and a route
-//! is the path of a page's URL.
+//! Searches the memory files of a package's other tests, for a locator that a test's own file
+//! lacks. A memory file describes the elements that one test's locators found in passing runs, and
+//! a route is the path of a page's URL.
 //!
 //! Only the memory files are searched, and not the history of runs, so that a test heals in the
 //! same way on every machine.
@@ -45,8 +45,8 @@ fn files_beside(own_path: &Path) -> Vec<PathBuf> {
 
 impl OtherTests {
     pub fn search(own_path: &Path, key: &MemoryKey) -> Self {
-        // Parsing takes far longer than reading, so a file is parsed only if it has each word of the
-        // locator. TOML's escapes change only the characters between those words.
+        // Parsing takes far longer than reading, so a file is parsed only if it has each word of
+        // the locator. TOML's escapes change only the characters between those words.
         let words = key.locator.split(|letter: char| !letter.is_ascii_alphanumeric());
         let mentions_locator = |text: String| words.clone().all(|word| text.contains(word));
         let mut others = Self::default();

@@ -106,7 +106,7 @@ SELECT locator, avg(NOT is_lost AND NOT is_replaced) AS reliability_rate, count(
 FROM ranked_uses GROUP BY package, locator HAVING reliability_rate < 1
 ORDER BY reliability_rate, uses DESC, locator;
 
---: brittle Selectors that still work, likeliest to break first
+--: brittle Selectors that still work, but look brittle, worst first
 -- A locator whose element has drifted from its fingerprint in any of the runs comes first. After
 -- that, no ranking that was tried has beaten the locator's length (see docs/healing.md).
 WITH reasons AS (

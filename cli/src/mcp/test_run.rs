@@ -45,7 +45,7 @@ pub async fn run<Sent: Future<Output = ()>>(
         command.args(options.project.iter().flat_map(|project| ["--project", project]));
         command.args(&options.filter).current_dir(package.folder()).envs(passwords);
         command.env("MENDWRIGHT_RUN_ID", &run_id).env("CARGO_TERM_COLOR", "never");
-        // Otherwise the user's settings may have a snapshot that no longer matches replaced or passed.
+        // The user's own settings could make insta replace or pass a snapshot that has changed.
         command.envs([("INSTA_UPDATE", "new"), ("INSTA_FORCE_PASS", "0")]);
         command.env_remove("INSTA_FORCE_UPDATE");
         let (reader, writer) = std::io::pipe()?;

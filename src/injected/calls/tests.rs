@@ -40,9 +40,9 @@ fn rust_makes_exactly_the_calls_that_the_scripts_register() {
     let table = scripts.iter().find_map(|script| script.split_once("const CALLS = {"));
     let (_, table) = table.expect("the entry script has a table named CALLS");
     let (table, _) = table.split_once("\n};").unwrap();
-    let of_inspector = scripts.iter().find_map(|script| script.split_once("assign(CALLS, {"));
-    let (of_inspector, _) = of_inspector.unwrap().1.split_once("\n});").unwrap();
-    let registered = names_in(&[table, of_inspector].concat(), r"(?m)^  (\w+)[,:(]");
+    let added = scripts.iter().filter_map(|script| script.split_once("assign(CALLS, {"));
+    let added = String::from_iter(added.map(|(_, rest)| rest.split_once("\n});").unwrap().0));
+    let registered = names_in(&[table, &added].concat(), r"(?m)^  (\w+)[,:(]");
 
     assert!(made.len() > 50, "the calls in Rust were not found");
     assert_eq!(made, registered);

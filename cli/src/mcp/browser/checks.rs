@@ -129,11 +129,13 @@ async fn target_of_check(
     session.read_settled_page().await?;
     let line = &session.last_seen(number)?.line;
     match expect {
-        Expectation::Hidden if session.position_of(number).is_err() => {
-            last_seen_target(session, line).ok_or_else(|| {
-                Answer::error(format!("e{number} had nothing to look for it by. Give a selector."))
-            })
-        }
+        Expectation::Hidden => match last_seen_target(session, line) {
+            Some(target) => Ok(target),
+            None if session.position_of(number).is_ok() => session.target(target, false).await,
+            None => Err(Answer::error(format!(
+                "e{number} had nothing to look for it by. Give a selector."
+            ))),
+        },
         Expectation::Enabled if !line.is_control => {
             Err(Answer::error(format!("e{number} is no control, so it is always enabled.")))
         }

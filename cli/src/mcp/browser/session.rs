@@ -122,6 +122,8 @@ impl Session {
 
     /// Masks the answer, which is the last thing that is done to any text of a page.
     pub async fn reply_with(&mut self, mut answer: Answer) -> BrowserReply {
+        // A step that has failed must not answer the dialog of a later call.
+        let _ = self.dialog_answer.lock().map(|mut wanted| wanted.take());
         let has_page = self.leave_closed_page();
         if has_page {
             self.browser.learn_credentials().await;
@@ -191,8 +193,11 @@ impl Session {
     /// Turns a step's error into an answer. On a page with masked elements that has only the
     /// error's first line, since the others may quote those elements.
     pub async fn answer_for(&mut self, mut error: Answer) -> Answer {
-        if !error.page_text.is_empty() && self.read_page().await.is_ok() && self.has_masked_element
-        {
+        // If the page cannot be read now, its last reading decides.
+        if !error.page_text.is_empty() && !self.has_masked_element {
+            let _ = self.read_page().await;
+        }
+        if self.has_masked_element {
             let first_line = |text: &String| text.lines().next().unwrap_or_default().to_owned();
             error.page_text = error.page_text.iter().map(first_line).collect();
         }

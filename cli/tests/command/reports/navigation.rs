@@ -14,7 +14,7 @@ fn two_runs(name: &str) -> Project {
     for (run, duration) in [(1, 548), (2, 5198)] {
         let shard = json!({ "shard": format!("s{run}") });
         let start = |test, at| Record::new(run, test, at).with(shard.clone());
-        let error = json!({ "error": (run == 2).then_some("NotActionable") });
+        let error = json!({ "error": (run == 2).then_some("Ambiguous") });
         let long = "get_by_role(Role::Button).name(\"Pay now\")";
         start("pays", 0)
             .click("#cart", 9, json!({}))
@@ -112,7 +112,7 @@ async fn the_search_finds_steps_lines_kinds_of_error_and_replacements(page: Page
     project.open_report(&page, "", 1, "").await?;
     let search = page.get_by_role(Role::Searchbox);
     for (words, test) in
-        [("e2e.rs:2", "browses"), ("NotActionable", "pays"), ("click proceed", "orders")]
+        [("e2e.rs:2", "browses"), ("Ambiguous", "pays"), ("click proceed", "orders")]
     {
         search.fill(words).await?;
         expect(title(&page)).to_have_text(test).await?;

@@ -1,6 +1,6 @@
-// Notes, while an element is on the page, what a locator could find it by. If the agent later checks
-// that the element has gone, the check's locator is made from these notes. They use the same roles,
-// names and texts as locators do, since a locator that never matched would pass on any page.
+// Notes, while an element is on the page, what a locator could find it by. If the agent later
+// checks that the element has gone, the check's locator is made from these notes. They use the same
+// roles, names and texts as locators do, since a locator that never matched would pass on any page.
 
 import { acceptedNamesOf } from '../aria/playwright-names.js';
 import { acceptedRolesOf } from '../aria/playwright-roles.js';

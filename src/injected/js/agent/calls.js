@@ -138,4 +138,7 @@ function followElement({ pin, followingPin, mayUseText, isFrame }) {
   return [...suggestLocators(element, { mayUseText, count: 3 }), pathLocatorOf(element)];
 }
 
-Object.assign(CALLS, { outlineForAgent, followElement });
+Object.assign(CALLS, {
+  outlineForAgent,
+  followElement,
+});
