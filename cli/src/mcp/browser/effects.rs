@@ -25,6 +25,9 @@ pub async fn finish_step(
     let is_check = matches!(call, StatementCall::Assertion(_));
     let unfinished =
         if is_check { Vec::new() } else { AgentBrowser::settle(&session.page()).await };
+    for popup in session.browser.events_since(mark).popups {
+        AgentBrowser::settle(&popup).await;
+    }
     let mut events = session.browser.events_since(mark);
     if let Some(healed_to) = &events.healed_to {
         subject = format!("{page}.{healed_to}");
@@ -48,7 +51,6 @@ pub async fn finish_step(
             1 => "popup".to_owned(),
             count => format!("popup_{count}"),
         };
-        AgentBrowser::settle(&popup).await;
         effects.push(Effect::Popup { variable: variable.clone() });
         session.current = session.pages.len();
         session.pages.push((popup, variable));
