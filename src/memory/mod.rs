@@ -11,6 +11,7 @@ mod file;
 mod format;
 mod format_1;
 mod key;
+mod matched_element;
 mod other_files;
 mod redaction;
 #[cfg(feature = "command")]
@@ -27,4 +28,5 @@ pub use file::MemoryError;
 pub use format::MemoryFile;
 pub(crate) use format::PartMatch;
 pub(crate) use key::{MemoryKey, pattern_of, route_of};
-pub(crate) use store::{FingerprintSource, FoundElementId, MatchedElement, Memory, MemoryLookup};
+pub(crate) use matched_element::{FingerprintSource, MatchedElement};
+pub(crate) use store::{FoundElementId, Memory, MemoryLookup};
