@@ -190,16 +190,21 @@ impl LocatorFindings {
         inputs.push(EarlierInput { document, written, used: target.selector.clone() });
     }
 
-    /// The locators, other than the target's own, with which steps have sent input since the page
-    /// came to its current document and URL. Only those that enter as many frames as `target` are
-    /// returned, each as its last segment.
-    pub fn earlier_inputs(&self, scope: &Scope, target: &Target) -> Vec<Vec<SelectorPart>> {
+    /// The locators with which steps have sent input since the page came to its current document
+    /// and URL. Only those that enter as many frames as `target`, and whose text passes
+    /// `is_wanted`, are returned, each as its last segment.
+    pub fn earlier_inputs(
+        &self,
+        scope: &Scope,
+        target: &Target,
+        is_wanted: impl Fn(&String) -> bool,
+    ) -> Vec<Vec<SelectorPart>> {
         let document = DocumentId::of(scope);
         let depth = target.selector.segments().len();
         self.earlier_inputs
             .iter()
             .filter(|input| input.document == document)
-            .filter(|input| Some(&input.written) != target.written.as_ref())
+            .filter(|input| is_wanted(&input.written))
             .map(|input| input.used.segments())
             .filter(|segments| segments.len() == depth)
             .map(|segments| segments[depth - 1].to_vec())

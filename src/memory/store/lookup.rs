@@ -107,6 +107,11 @@ impl Memory {
         }
     }
 
+    /// Returns the locators that a review has written in place of this one in the test's source.
+    pub fn accepted_replacements(&self, key: &MemoryKey) -> Vec<String> {
+        self.stored_entry(key).map(|entry| entry.replaced_by.clone()).unwrap_or_default()
+    }
+
     /// Returns whether a person has rejected this change to the locator in
     /// `cargo mendwright review`.
     pub fn is_rejected(&self, key: &MemoryKey, change: &Rejection) -> bool {

@@ -131,11 +131,20 @@ pub(super) async fn why_used_by_other_step(
         return Ok(None);
     }
     let element = &document.capture.nodes[node];
-    let is_marked = element.used_as.iter().any(|used| Some(used) != run.target.written.as_ref());
+    // A review may have replaced this locator in an earlier line of the test, and not yet in this one.
+    let replacements = run.scope.test.memory().accepted_replacements(&run.memory_key(segment));
+    let is_other_locator = |written: &String| {
+        Some(written) != run.target.written.as_ref() && !replacements.contains(written)
+    };
+    let is_marked = element.used_as.iter().any(is_other_locator);
     // Our scripts in the page mark the elements that steps use. An element that the app has created
     // anew lacks that mark, so the locators of earlier clicks, fills and the like are also run
     // again, to see whether one matches the element.
-    let earlier = run.scope.test.locator_findings().earlier_inputs(&run.scope.driver, &run.target);
+    let earlier = run.scope.test.locator_findings().earlier_inputs(
+        &run.scope.driver,
+        &run.target,
+        is_other_locator,
+    );
     let is_used = is_marked || document.is_matched_by_any(node, &earlier).await?;
     Ok(is_used.then(|| {
         format!("an earlier step has used {} under another locator", heal::describe(element))

@@ -142,3 +142,19 @@ fn the_fix_for_a_check_of_visibility_keeps_the_text_of_a_message() {
     runs.assert_passes(async |page| test(page, "p-4").await);
     assert_eq!(runs.fixes(), [r#"get_by_role(Role::Alert).filter("Gespeichert").exact()"#]);
 }
+
+#[test]
+fn a_locator_still_heals_after_its_fix_was_accepted_for_an_earlier_line() {
+    let click_twice = async |page: Page, id: &str, first: &str| {
+        show(&page, &format!("<h1>Cart</h1><button id={id}>Add</button>")).await?;
+        page.locator(first).click().await?;
+        page.locator("#a7").click().await
+    };
+    let runs = TestRuns::new();
+    runs.assert_passes(async |page| click_twice(page, "a7", "#a7").await);
+    runs.assert_fails("under another locator", async |page| click_twice(page, "z", "#z").await);
+    let mut file = mendwright::__private::MemoryFile::read(&runs.memory_path()).unwrap().unwrap();
+    file.carry_over(r##"locator("#a7")"##, r##"locator("#z")"##);
+    file.write(&runs.memory_path()).unwrap();
+    runs.assert_passes(async |page| click_twice(page, "z", "#z").await);
+}

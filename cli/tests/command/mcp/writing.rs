@@ -101,6 +101,14 @@ async fn an_agent_writes_a_test_of_the_notes_app_and_mends_it() {
     assert!(source.contains(r#".name("New note")"#) && !source.contains("Keep"), "{source}");
     agent.ok("review_heals", json!({ "action": "accept", "ids": [proposal] })).await;
     assert!(project.read("tests/notes.rs").contains(r#"name("Keep")"#));
+
+    // The failed run did not reach the second note's lines, so they take another round.
+    agent.fails("run_tests", json!({}), "click failed").await;
+    let list = agent.ok("review_heals", json!({})).await;
+    let ids = [id_in(&list, "heal-", "New note"), id_in(&list, "proposal-", "Keep")];
+    agent.ok("review_heals", json!({ "action": "accept", "ids": ids })).await;
+    let mended = agent.ok("run_tests", json!({})).await;
+    assert!(mended.contains("1 passed") && !mended.contains("healed"), "{mended}");
 }
 
 #[tokio::test]
