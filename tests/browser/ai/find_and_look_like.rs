@@ -80,6 +80,25 @@ fn find_asks_the_model_once_and_does_not_count_as_a_heal(
     assert_eq!(setup.calls(), 1);
 }
 
+#[test]
+fn find_does_not_take_what_the_same_words_meant_in_another_test() {
+    let setup = AiSetup::new(OpenAi, [element("Save"), element("Send")]);
+    let press = async |page: Page, expected: &str| {
+        show(&page, "<button>Save</button> <button>Send</button>").await?;
+        page.find("the way to go on").click().await?;
+        assert_eq!(page.evaluate::<Vec<String>>("clicked").await?, [expected]);
+        Ok(())
+    };
+    // A test is named after its thread.
+    std::thread::scope(|scope| {
+        let other_test = std::thread::Builder::new().name("saves".to_owned());
+        let save = || setup.assert_passes(async |page| press(page, "Save").await);
+        other_test.spawn_scoped(scope, save).unwrap();
+    });
+    setup.assert_passes(async |page| press(page, "Send").await);
+    assert_eq!(setup.calls(), 2);
+}
+
 #[rstest]
 fn find_refuses_a_wrong_row_and_asks_again_when_the_rows_change(
     #[values(OpenAi, Anthropic, Gemini)] api: ProviderApi,

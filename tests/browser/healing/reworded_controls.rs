@@ -2,7 +2,7 @@
 //! control did. Mendwright clicks the new control while it holds back the page's requests, and lets
 //! them through only if they match those of the earlier run.
 
-use std::cell::RefCell;
+use std::sync::Mutex;
 
 use mendwright::prelude::*;
 
@@ -29,13 +29,13 @@ struct App {
     runs: TestRuns,
     /// The last run's server. It is kept so that its requests can be counted after the run,
     /// including those that were sent while the page closed.
-    site: RefCell<Option<Site>>,
+    site: Mutex<Option<Site>>,
 }
 
 impl App {
     /// Runs the test once with `control`, so that later runs remember what the control sent.
     fn after_passing_run(control: &str) -> Self {
-        let app = Self { runs: TestRuns::new(), site: RefCell::default() };
+        let app = Self { runs: TestRuns::new(), site: Mutex::default() };
         app.assert_passes(control);
         app
     }
@@ -44,7 +44,7 @@ impl App {
         let files =
             [("/", &*page_with(control)), ("/invoices", "<h1>Invoices"), ("/plans", "<h1>Plans")];
         let site = Site::new(&files).await;
-        self.site.replace(Some(site.clone()));
+        *self.site.lock().unwrap() = Some(site.clone());
         page.goto(site.url("/")).await?;
         page.get_by_label("Notiz").fill(format!("Typed note {}", fastrand::u8(..))).await?;
         page.locator("#a").click().await
@@ -59,7 +59,7 @@ impl App {
     }
 
     fn requests_for(&self, path: &str) -> usize {
-        self.site.borrow().as_ref().unwrap().requests_for(path)
+        self.site.lock().unwrap().as_ref().unwrap().requests_for(path)
     }
 }
 
@@ -132,6 +132,20 @@ fn a_control_whose_later_requests_differ_is_not_healed() {
     let leaving = paying.replace("/plans", "/api/forbidden");
     app.assert_fails("it sends GET /api/forbidden", &button("z", "Abmelden", &leaving));
     assert_eq!(app.requests_for("/api/forbidden"), 0);
+}
+
+#[test]
+fn requests_that_other_tests_remember_heal_only_if_those_tests_agree() {
+    let app = App { runs: TestRuns::new(), site: Mutex::default() };
+    let pass_other_test = |name, script: &str| {
+        let control = button("a", "Verlängern", script);
+        app.runs.run_other_test(name, &[], async |page| app.steps(page, &control).await).unwrap();
+    };
+    pass_other_test("renews", RENEW);
+    app.assert_passes(&button("z", "Weiter nutzen", RENEW));
+    pass_other_test("renews_and_pays", &format!("{RENEW}.then(() => post({{}}, '/api/delay'))"));
+    app.assert_fails("not healed", &button("z", "Weiter nutzen", RENEW));
+    assert_eq!(app.requests_for("/api/command"), 0);
 }
 
 #[test]

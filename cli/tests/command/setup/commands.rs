@@ -58,6 +58,11 @@ fn init_gives_a_test_that_passes_and_replaces_nothing() {
         (project.read("tests/e2e.rs").as_str(), project.read("Cargo.toml")),
         ("// Mine.", manifest)
     );
+    assert_contains_all(&project.run("init --mcp vscode", "", 0), &["Added the MCP server"]);
+    let servers: serde_json::Value =
+        serde_json::from_str(&project.read(".vscode/mcp.json")).unwrap();
+    let arguments = serde_json::json!(["mendwright", "mcp", "-p", "fresh"]);
+    assert_eq!(servers["servers"]["mendwright"]["args"], arguments);
     assert_contains_all(&project.run("init -p other", "", 2), &["--package: fresh"]);
 }
 
