@@ -35,6 +35,8 @@ pub async fn finish_step(
     if is_check {
         // Whatever has happened during a check was not caused by it.
         events = PageEvents::default();
+    } else {
+        session.references.note_action();
     }
     events.dialogs.retain(|(kind, _)| kind != "beforeunload");
     let mut dialogs = Vec::from_iter(events.dialogs.into_iter().map(|(_, message)| message));

@@ -4,6 +4,10 @@
 //! node has the same *identity*: its role, its name, and what the rows and headings around it say.
 //! If the node is replaced, the reference passes to a new node in the same *place* (that identity
 //! with the URL and the element's text), provided that neither node shares its place with another.
+//!
+//! A control that is in no row may be in a lone card, which the page can fill with another record.
+//! So its reference also ends when the words beside it change, unless the agent's own step has
+//! changed them while the control stayed, as when a click on "Save" makes the page say "Saved".
 
 use std::collections::HashMap;
 use std::hash::Hash;
@@ -27,12 +31,17 @@ pub struct KnownElement {
     pub page: String,
     /// How many statements the test had.
     pub step_count: usize,
+    /// The number of the last outline that had the element.
+    outline_number: usize,
 }
 
 #[derive(Default)]
 pub struct References {
     /// The element of the reference `e1` comes first.
     known: Vec<KnownElement>,
+    outline_count: usize,
+    /// Whether the agent has made a step or run a script since the last outline.
+    has_acted: bool,
 }
 
 /// Returns the number of a reference such as `e7`, or `None` if `target` is a selector.
@@ -48,6 +57,18 @@ fn counts<T: Hash + Eq>(keys: impl Iterator<Item = T>) -> HashMap<T, usize> {
 }
 
 impl References {
+    /// Notes that the agent has just done something that may have changed the page.
+    pub fn note_action(&mut self) {
+        self.has_acted = true;
+    }
+
+    /// Whether the words beside a known element have changed other than by the agent's last action.
+    fn may_be_in_another_card(&self, at: usize, line: &ElementLine) -> bool {
+        let known = &self.known[at];
+        let is_own_change = self.has_acted && known.outline_number == self.outline_count;
+        known.line.nearby_words != line.nearby_words && !is_own_change
+    }
+
     /// Gives the lines of a new outline of `page` their references. The test has `step_count`
     /// statements so far.
     pub fn assign(
@@ -69,7 +90,7 @@ impl References {
             // When one of several identical controls goes, each of the others may move up a node.
             let may_have_moved =
                 line.is_control && self.known[at].alike_count != alike_counts[&line.identity];
-            (!may_have_moved).then_some(at)
+            (!may_have_moved && !self.may_be_in_another_card(at, line)).then_some(at)
         };
         let kept = Vec::from_iter(lines.iter().map(of_same_node));
         let kept_counts = counts(kept.iter().flatten());
@@ -80,7 +101,9 @@ impl References {
                 let same_place_count = place_counts[&line.place];
                 let of_same_place = by_place.get(&line.place).copied().filter(|at| {
                     let is_alone = self.known[*at].same_place_count == 1 && same_place_count == 1;
-                    is_alone && !kept_counts.contains_key(at)
+                    is_alone
+                        && !kept_counts.contains_key(at)
+                        && !self.may_be_in_another_card(*at, line)
                 });
                 let element = KnownElement {
                     line: line.clone(),
@@ -88,11 +111,14 @@ impl References {
                     same_place_count,
                     page: page.to_owned(),
                     step_count,
+                    outline_number: self.outline_count + 1,
                 };
                 number = Some(self.store(kept[position].or(of_same_place), element) + 1);
             }
             referenced.push(ReferencedLine { number, line: line.clone() });
         }
+        self.outline_count += 1;
+        self.has_acted = false;
         referenced
     }
 

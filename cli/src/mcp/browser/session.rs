@@ -186,7 +186,9 @@ impl Session {
     pub fn position_of(&self, number: usize) -> ToolResult<usize> {
         self.last_seen(number)?;
         self.view.lines.iter().position(|line| line.number == Some(number)).ok_or_else(|| {
-            Answer::error(format!("e{number} has gone, or it or its row has changed. Call `look`."))
+            Answer::error(format!(
+                "e{number} has gone, or its row or card has changed. Call `look`."
+            ))
         })
     }
 
@@ -271,6 +273,7 @@ impl Session {
             return Err(Answer::error("`ai.mask` hides a part of this page, so no script runs."));
         }
         let value: serde_json::Value = self.page().evaluate(&options.script).await?;
+        self.references.note_action();
         self.read_page().await?;
         let json = shortened(&self.browser.mask(&value.to_string()), MOST_BYTES_OF_VALUE);
         Ok(Answer { page_text: vec![json], ..Answer::default() })

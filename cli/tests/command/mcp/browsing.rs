@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::agent::{Agent, project_with_page, reference};
 use crate::support::project::assert_contains_all;
+use crate::support::server::{file_response, response, serve};
 
 const LIST: &str = r#"<h1>People</h1><p role=status></p><ul></ul>
 <button onclick="draw()">Redraw</button><button onclick="shift()">Shift</button>
@@ -87,6 +88,46 @@ async fn a_reference_ends_when_its_node_stands_for_something_else_but_not_when_a
     let fill = json!({ "action": "fill", "target": reference(&page, "Item"), "value": "Tea" });
     let steps = [step("click", "More"), step("click", "More"), fill, step("click", "Add")];
     assert_contains_all(&agent.ok("act", json!({ "steps": steps })).await, &["Milk 3"]);
+}
+
+#[tokio::test]
+async fn a_reference_in_a_lone_card_ends_when_the_page_by_itself_shows_another_record_there() {
+    const CARD: &str = r#"<div id=card><p id=who>Request of Al</p><p id=count>Seen by 1</p>
+        <p role=status id=state></p><button onclick="who.append(', approved')">Approve</button></div>
+        <script>
+          setInterval(async () => {
+            const change = await (await fetch('/change')).text();
+            if (change) (eval(change), fetch('/changed'));
+          }, 100);
+        </script>"#;
+    let (changes, unsent_changes) = std::sync::mpsc::channel::<&str>();
+    let (report_change, mut changed) = tokio::sync::mpsc::unbounded_channel();
+    let url = serve(move |path| match path {
+        "/change" => response(200, unsent_changes.try_recv().unwrap_or_default().as_bytes()),
+        "/changed" => response(200, report_change.send(()).map(|()| b"").unwrap()),
+        _ => file_response("/", CARD.as_bytes()),
+    });
+    let mut change_page = async |script| {
+        changes.send(script).unwrap();
+        changed.recv().await.unwrap();
+    };
+    let agent = Agent::connect(&project_with_page("mcp-lone-card", "", "")).await;
+    let mut button = reference(&agent.ok("open", json!({ "url": url })).await, "Approve");
+
+    change_page("count.textContent = 'Seen by 2'; state.textContent = 'Online'").await;
+    let click = json!({ "action": "click", "target": button });
+    let clicked_twice = agent.ok("act", json!({ "steps": [click, click] })).await;
+    assert_contains_all(&clicked_twice, &["Request of Al, approved, approved"]);
+
+    for change in
+        ["who.textContent = 'Request of Bo'", "card.innerHTML = card.innerHTML.replace('Bo', 'Cy')"]
+    {
+        change_page(change).await;
+        let steps = json!({ "steps": [{ "action": "click", "target": button }] });
+        let refusal = agent.fails("act", steps, "has gone").await;
+        button = reference(&refusal, "Approve");
+    }
+    assert_contains_all(&agent.click(&button).await, &["Request of Cy, approved\n"]);
 }
 
 #[tokio::test]

@@ -32,6 +32,8 @@ pub struct ElementLine {
     pub is_control: bool,
     /// What the node stands for. A node whose identity has changed is another element now.
     pub identity: String,
+    /// For a control that is in no row, a hash of the words beside it.
+    pub nearby_words: String,
     /// The identity with the surroundings. A new node in the same place is the same element.
     pub place: String,
     /// What a locator could find the element by.

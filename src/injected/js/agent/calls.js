@@ -20,7 +20,7 @@ import { CLICKABLE_ROLE, newIdentityReader, shortHashOf } from './identity.js';
  * A line of the outline. `place` is the identity together with the page's address, the heading
  * above the element and the element's text. A new node in the same place is the same element.
  * @typedef {import('../aria/outline.js').OutlineLine & { element?: Element, identity?: string,
- *   isControl?: boolean, place?: string }} IdentifiedLine
+ *   isControl?: boolean, nearbyWords?: string, place?: string }} IdentifiedLine
  */
 
 /** @type {WeakMap<Element, number>} */
@@ -134,6 +134,9 @@ function followElement({ pin, followingPin, mayUseText, isFrame }) {
   pins.set(followingPin, { deref });
   const element = deref();
   if (!element) throw new Obstacle('missing');
+  // Only Rust knows whether the agent's own step has changed these words, so it must look again.
+  if (newIdentityReader()(element, line.role, line.name).nearbyWords !== line.nearbyWords)
+    throw new Obstacle('missing');
   if (isFrame) return [suggestFrameLocator(element)];
   return [...suggestLocators(element, { mayUseText, count: 3 }), pathLocatorOf(element)];
 }

@@ -16,6 +16,10 @@ const MOST_TEXTS_OF_ROW = 12;
 const LONGEST_TEXT_OF_ROW = 100;
 const ANY_HEADING = ':is(h1, h2, h3, h4, h5, h6, [role=heading])';
 const ANY_BUTTON = 'button, [role=button]';
+/** The elements whose text says nothing of what a control beside them acts on. */
+const UNRELATED_TO_NEIGHBOURS =
+  `${ANY_BUTTON}, a, label, select, textarea, output, time, [aria-live], ` +
+  '[role=status], [role=alert], [role=timer], [role=log], [role=progressbar]';
 
 /** The role that the agent's outline gives to an element that has none but can be clicked. */
 export const CLICKABLE_ROLE = 'clickable';
@@ -48,7 +52,8 @@ listenFirst(['focusin', 'input'], event => {
 const firstTextsWithin = (element, includesControls, texts = []) => {
   for (const child of renderedChildrenOf(element)) {
     if (texts.length >= MOST_TEXTS_OF_ROW) break;
-    let text = child instanceof Text ? child.data : '';
+    // A framework may split a row's title, such as "Invoice 17", into several text nodes.
+    let text = child instanceof Text ? (texts.length ? child.data : child.wholeText) : '';
     if (child instanceof HTMLImageElement) {
       text = child.alt || child.src.slice(-LONGEST_TEXT_OF_ROW);
     } else if (child instanceof Element && isField(child)) {
@@ -127,11 +132,36 @@ function ownHeadingOf(element) {
 }
 
 /**
+ * Returns the first texts within an element that could say what it is about. They are without their
+ * short numbers, which are mostly counts and times. A number after `#` is kept.
+ * @type {(element: Element, texts?: string[]) => string[]}
+ */
+const firstWordsWithin = (element, texts = []) => {
+  for (const child of renderedChildrenOf(element)) {
+    if (texts.length >= MOST_TEXTS_OF_ROW) break;
+    if (child instanceof Text) {
+      const words = normalise(child.wholeText.replace(/(?<![#\d])\d{1,3}(?!\d)/g, ''));
+      if (/[\p{L}\d]/u.test(words)) texts.push(words.slice(0, LONGEST_TEXT_OF_ROW));
+    } else if (child instanceof Element && isContentElement(child)) {
+      if (!matchesSelector(child, UNRELATED_TO_NEIGHBOURS)) firstWordsWithin(child, texts);
+    }
+  }
+  return texts;
+};
+
+/**
+ * `nearbyWords` is for a control that is in no row: a hash of the words in the smallest element
+ * around it that has any. That element may be a lone card, which nothing else shows to be one.
+ * @typedef {{ identity: string, isControl: boolean, nearbyWords?: string }} Identity
+ */
+
+/**
  * Returns a function that gives an element's identity. The function is valid until the DOM changes.
- * @returns {(element: Element, role: string, name: string) => { identity: string, isControl: boolean }}
+ * @returns {(element: Element, role: string, name: string) => Identity}
  */
 export function newIdentityReader() {
   const plainTextsOf = oncePerElement(row => firstTextsWithin(row, false));
+  const wordsWithin = oncePerElement(element => firstWordsWithin(element));
   const textCountsAmongChildrenOf = oncePerElement(parent => {
     /** @type {Map<string, number>} */
     const counts = new Map();
@@ -164,6 +194,14 @@ export function newIdentityReader() {
     };
   });
 
+  /** @type {(element: Element) => string} */
+  const wordsAround = oncePerElement(element => {
+    const parent = renderedParentOf(element);
+    if (!parent || parent === document.body) return '';
+    const words = matchesSelector(parent, UNRELATED_TO_NEIGHBOURS) ? [] : wordsWithin(parent);
+    return words.length ? shortHashOf(words) : wordsAround(parent);
+  });
+
   const route = shortHashOf(location.pathname + (/^#!?\/[^?]*/.exec(location.hash)?.[0] ?? ''));
   return (element, role, ownName) => {
     const isControl = role === CLICKABLE_ROLE || isWidget(element);
@@ -172,6 +210,8 @@ export function newIdentityReader() {
     // What a link does depends on its address. What another control does depends on where it is.
     const address = element.getAttribute('href');
     const purpose = address && !/^(#$|javascript:)/.test(address) ? address : [route, topics];
-    return { identity: shortHashOf([role, name, isControl && purpose, rows]), isControl };
+    const identity = shortHashOf([role, name, isControl && purpose, rows]);
+    const dependsOnPlace = isControl && purpose !== address && !rows.length;
+    return { identity, isControl, nearbyWords: dependsOnPlace ? wordsAround(element) : undefined };
   };
 }
