@@ -111,7 +111,7 @@ async fn run_step(session: &mut Session, step: &ActStep) -> ToolResult {
     let mark = session.browser.mark();
     let (subject, call) = match &step.target {
         Some(named) => {
-            let target = session.target_of_action(named).await?;
+            let target = session.current_target(named, false).await?;
             let call = act_on_element(session, step, &target, &mut effects).await?;
             session.steps.matched_selectors.insert(named.clone());
             (target.code, call)
@@ -184,7 +184,7 @@ async fn act_on_element(
             }
         }
         Action::Drag => {
-            let destination = session.target_of_action(value).await?;
+            let destination = session.current_target(value, false).await?;
             (locator.drag_to(destination.locator), format!("drag_to({})", destination.code))
         }
         _ => (locator.click(), "click()".into()),

@@ -1,7 +1,7 @@
 //! The `check` tool. Each check is made through the same API as a test's assertion, and is added to
 //! the test's code only if it holds.
 
-use mendwright::__private::{ElementLine, LocatorWords, StatementCall, rust_literal};
+use mendwright::__private::{AgentBrowser, ElementLine, LocatorWords, StatementCall, rust_literal};
 use mendwright::expect;
 
 use super::effects::finish_step;
@@ -126,7 +126,10 @@ async fn target_of_check(
     expect: Expectation,
 ) -> ToolResult<Target> {
     let Some(number) = number_of(target) else { return session.target(target, false).await };
-    session.read_settled_page().await?;
+    match expect {
+        Expectation::Hidden => session.read_settled_page().await?,
+        _ => drop(AgentBrowser::settle(&session.page()).await),
+    }
     let line = &session.last_seen(number)?.line;
     match expect {
         Expectation::Hidden => match last_seen_target(session, line) {
@@ -139,8 +142,8 @@ async fn target_of_check(
         Expectation::Enabled if !line.is_control => {
             Err(Answer::error(format!("e{number} is no control, so it is always enabled.")))
         }
-        Expectation::Text | Expectation::ContainsText => session.target(target, true).await,
-        _ => session.target(target, false).await,
+        Expectation::Text | Expectation::ContainsText => session.current_target(target, true).await,
+        _ => session.current_target(target, false).await,
     }
 }
 

@@ -38,21 +38,31 @@ fn describe(ReferencedLine { number, line }: &ReferencedLine, longest_text: usiz
     text
 }
 
-/// Leaves out each text that only repeats the name of a neighbour, as a field's label does.
-fn without_labels(lines: &[ReferencedLine]) -> Vec<&ReferencedLine> {
-    let is_label = |at: usize| {
-        let neighbours = [at.wrapping_sub(1), at + 1].into_iter().filter_map(|at| lines.get(at));
-        let mut controls = neighbours.filter(|other| other.line.is_control);
-        lines[at].number.is_none()
-            && controls.any(|control| lines[at].line.text.as_ref() == Some(&control.line.name))
-    };
-    (0..lines.len()).filter(|at| !is_label(*at)).map(|at| &lines[at]).collect()
+/// Whether a line is a text that only repeats the name of a neighbour, as a field's label does.
+fn is_label(lines: &[ReferencedLine], at: usize) -> bool {
+    let neighbours = [at.wrapping_sub(1), at + 1].into_iter().filter_map(|at| lines.get(at));
+    let mut controls = neighbours.filter(|other| other.line.is_control);
+    lines[at].number.is_none()
+        && controls.any(|control| lines[at].line.text.as_ref() == Some(&control.line.name))
 }
 
-fn indented(lines: &[&ReferencedLine], longest_text: usize) -> Vec<String> {
-    let outermost = lines.iter().map(|it| it.line.depth).min().unwrap_or(0);
-    let indent = |it: &ReferencedLine| " ".repeat((it.line.depth - outermost).min(DEEPEST_INDENT));
-    lines.iter().map(|it| indent(it) + &describe(it, longest_text)).collect()
+fn without_labels(lines: &[ReferencedLine]) -> Vec<&ReferencedLine> {
+    (0..lines.len()).filter(|at| !is_label(lines, *at)).map(|at| &lines[at]).collect()
+}
+
+/// Writes the `shown` lines of `all`, each indented by the number of its ancestors that are shown.
+fn indented(shown: &[&ReferencedLine], all: &[ReferencedLine], longest_text: usize) -> Vec<String> {
+    let mut texts = Vec::new();
+    let mut depths_of_ancestors: Vec<usize> = Vec::new();
+    for it in all {
+        depths_of_ancestors.retain(|depth| *depth < it.line.depth);
+        if shown.get(texts.len()).is_some_and(|next| std::ptr::eq(*next, it)) {
+            let indent = " ".repeat(depths_of_ancestors.len().min(DEEPEST_INDENT));
+            texts.push(indent + &describe(it, longest_text));
+            depths_of_ancestors.push(it.line.depth);
+        }
+    }
+    texts
 }
 
 /// Returns the line at `at` with the lines of its element's content.
@@ -62,7 +72,7 @@ pub fn with_content(lines: &[ReferencedLine], at: usize) -> &[ReferencedLine] {
 }
 
 /// Keeps the lines that have `text`. A line within a row brings its whole row.
-fn containing(lines: &[ReferencedLine], text: &str) -> Vec<ReferencedLine> {
+fn containing<'a>(lines: &'a [ReferencedLine], text: &str) -> Vec<&'a ReferencedLine> {
     let text = text.to_lowercase();
     let mut is_kept = vec![false; lines.len()];
     let mut ancestors: Vec<usize> = Vec::new();
@@ -75,7 +85,8 @@ fn containing(lines: &[ReferencedLine], text: &str) -> Vec<ReferencedLine> {
         }
         ancestors.push(at);
     }
-    lines.iter().zip(is_kept).filter(|(_, is_kept)| *is_kept).map(|(it, _)| it.clone()).collect()
+    let kept = (0..lines.len()).filter(|at| is_kept[*at] && !is_label(lines, *at));
+    kept.map(|at| &lines[at]).collect()
 }
 
 fn page_of_lines(heading: &str, lines: Vec<String>, offset: usize, most_bytes: usize) -> Answer {
@@ -103,14 +114,14 @@ pub fn look(
 ) -> Answer {
     let is_narrowed = lines.len() < view.lines.len() || find.is_some();
     let longest_text = if is_narrowed { LONGEST_TEXT_OF_ONE_ELEMENT } else { LONGEST_TEXT };
-    let found = find.map(|text| containing(lines, text));
-    let lines = indented(&without_labels(found.as_deref().unwrap_or(lines)), longest_text);
+    let shown = find.map_or_else(|| without_labels(lines), |text| containing(lines, text));
+    let lines = indented(&shown, lines, longest_text);
     page_of_lines(&view.heading, lines, offset, MOST_BYTES_OF_OUTLINE)
 }
 
 /// The start of the outline of a page that has just been reached.
 pub fn arrival(view: &PageView) -> Answer {
-    let lines = indented(&without_labels(&view.lines), LONGEST_TEXT);
+    let lines = indented(&without_labels(&view.lines), &view.lines, LONGEST_TEXT);
     page_of_lines(&view.heading, lines, 0, MOST_BYTES_UNASKED)
 }
 
@@ -150,8 +161,9 @@ pub fn change(before: &PageView, after: &PageView) -> Answer {
     let mut removed = surplus(&before.lines, &after.lines);
     removed.retain(|line| !is_in(&present, line));
     let added = surplus(&after.lines, &before.lines);
-    let removals = indented(&removed, LONGEST_TEXT).into_iter().map(|text| format!("- {text}"));
-    let additions = added.iter().zip(indented(&added, LONGEST_TEXT));
+    let removals =
+        indented(&removed, &before.lines, LONGEST_TEXT).into_iter().map(|text| format!("- {text}"));
+    let additions = added.iter().zip(indented(&added, &after.lines, LONGEST_TEXT));
     let additions = additions
         .map(|(line, text)| format!("{} {text}", if is_in(&earlier, line) { '~' } else { '+' }));
 

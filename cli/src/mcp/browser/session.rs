@@ -206,17 +206,18 @@ impl Session {
         error
     }
 
-    /// Like `target`, for an action. The page is read again only if its scripts cannot follow the
-    /// element from the last reading, or if the element has twins, which they cannot count.
-    pub async fn target_of_action(&mut self, target: &str) -> ToolResult<Target> {
+    /// Like `target`, for a page that may have changed since it was read. The page is read again
+    /// only if its scripts cannot follow the element from the last reading, or if the element has
+    /// twins, which they cannot count.
+    pub async fn current_target(&mut self, target: &str, checks_text: bool) -> ToolResult<Target> {
         let Some(number) = number_of(target) else { return self.target(target, false).await };
         if self.last_seen(number)?.alike_count == 1
-            && let Ok(found) = self.target(target, false).await
+            && let Ok(found) = self.target(target, checks_text).await
         {
             return Ok(found);
         }
         self.read_page().await?;
-        self.target(target, false).await
+        self.target(target, checks_text).await
     }
 
     /// Finds a reference in `view`, or makes a locator of a selector. With `checks_text`, the

@@ -126,7 +126,8 @@ const oncePerElement = compute => {
  */
 function ownHeadingOf(element) {
   const first = element.firstElementChild;
-  const wrappers = [element, ...(first && !isRowOrCard(first) ? [first] : [])];
+  if (!first) return '';
+  const wrappers = first.firstElementChild && !isRowOrCard(first) ? [element, first] : [element];
   const heading = wrappers.map(it => it.querySelector(`:scope > ${ANY_HEADING}`)).find(Boolean);
   return normalise(heading?.textContent ?? '').replace(/ ?\(\d+\)|^\d\d? /, '');
 }
@@ -189,7 +190,7 @@ export function newIdentityReader() {
     const hasFields = isDialog && element.querySelector('input, select, textarea');
     const topic = [ownHeadingOf(element), ...ofDialog.slice(0, hasFields ? 1 : undefined)];
     return {
-      rows: isRowOrCard(element) ? [...rows, ...textsOfRow(element)] : rows,
+      rows: isRowOrCard(element) ? [...rows, shortHashOf(textsOfRow(element))] : rows,
       topics: [...topics, ...topic.filter(Boolean)],
     };
   });

@@ -154,12 +154,12 @@ export const generatedText = (element, pseudo) => {
  * @type {(element: Element, walk: Walk) => string}
  */
 const contentText = (element, walk) => {
-  const showsText = walk.includeHidden || getComputedStyle(element).visibility === 'visible';
+  const showsText = getComputedStyle(element).visibility === 'visible' || walk.includeHidden;
   const pieces = [...renderedChildrenOf(element), ...referencedBy(element, 'aria-owns')].map(
     child => {
       if (child instanceof Text) return showsText ? child.data : '';
       if (!(child instanceof Element) || !isContentElement(child)) return '';
-      if (!walk.includeHidden && (hasAriaHiddenOrInert(child) || isSubtreeUnrendered(child)))
+      if ((hasAriaHiddenOrInert(child) || isSubtreeUnrendered(child)) && !walk.includeHidden)
         return '';
       const isInline = walk.options.unstyled
         ? isInlineTag(child)
@@ -280,7 +280,7 @@ export const nameOf = (element, options = {}) => {
     visited: new Set(),
     root: element,
     inReference: false,
-    // Computed on demand, because it is costly and only a name from content needs it.
+    // Computed on demand, because it is costly and only hidden content needs it.
     get includeHidden() {
       return (isHidden ??= isHiddenFromAccessibilityTree(element));
     },
