@@ -104,4 +104,21 @@ export const FLOWS = {
       await call('browser_verify_text_visible', { text: '3 shipped' });
     },
   },
+  streamlit: {
+    async mendwright({ call }, url) {
+      const order = referenceOf(await call('open', { url }), 'button "Order tea"');
+      const changes = await call('act', { steps: [{ action: 'click', target: order }] });
+      const target = referenceOf(changes, 'button "Confirm"');
+      await call('act', { steps: [{ action: 'click', target }] });
+      await call('check', { checks: [{ expect: 'visible', target: 'text=Confirmed 1' }] });
+    },
+    async playwright({ call, callAndRead }, url) {
+      // The app draws itself after its page has loaded.
+      await call('browser_navigate', { url });
+      let page = await callAndRead('browser_wait_for', { text: 'Order tea' });
+      for (const caption of ['Order tea', 'Confirm'])
+        page = await callAndRead('browser_click', { target: referenceOf(page, caption) });
+      await call('browser_verify_text_visible', { text: 'Confirmed 1' });
+    },
+  },
 };

@@ -11,7 +11,7 @@ import { Client } from '../../scripts/node/node_modules/@modelcontextprotocol/sd
 import { StdioClientTransport } from '../../scripts/node/node_modules/@modelcontextprotocol/sdk/dist/esm/client/stdio.js';
 import { FLOWS, ORDERS_PAGE } from './mcp-flows.js';
 import { median } from './measure.js';
-import { freePort } from './streamlit.js';
+import { freePort, serveStreamlit } from './streamlit.js';
 
 const [programs, rounds] = [resolve(process.argv[2]), Number(process.argv[3])];
 const env = /** @type {Record<string, string>} */ (process.env);
@@ -36,11 +36,15 @@ const SERVERS = {
   },
 };
 
+// Streamlit keeps its data for each page, so one server does for all rounds.
+const streamlitUrl = await serveStreamlit();
+
 /**
  * Starts the app of a flow with no data. Returns its URL, and a function that stops it.
  * @type {(flow: string) => Promise<[string, () => unknown]>}
  */
 const startApp = async flow => {
+  if (flow === 'streamlit') return [streamlitUrl, () => {}];
   const port = await freePort();
   if (flow === 'orders') {
     const server = createServer((request, response) =>
