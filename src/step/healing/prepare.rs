@@ -131,7 +131,8 @@ pub(super) async fn why_used_by_other_step(
         return Ok(None);
     }
     let element = &document.capture.nodes[node];
-    // A review may have replaced this locator in an earlier line of the test, and not yet in this one.
+    // A review may have replaced this locator in an earlier line of the test, and not yet in this
+    // line.
     let replacements = run.scope.test.memory().accepted_replacements(&run.memory_key(segment));
     let is_other_locator = |written: &String| {
         Some(written) != run.target.written.as_ref() && !replacements.contains(written)

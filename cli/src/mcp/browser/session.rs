@@ -187,7 +187,7 @@ impl Session {
         self.last_seen(number)?;
         self.view.lines.iter().position(|line| line.number == Some(number)).ok_or_else(|| {
             Answer::error(format!(
-                "e{number} has gone, or its row or card has changed. Call `look`."
+                "e{number} has gone, or its row or card has changed. Call `look`, or use a selector."
             ))
         })
     }

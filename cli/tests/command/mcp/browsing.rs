@@ -92,7 +92,7 @@ async fn a_reference_ends_when_its_node_stands_for_something_else_but_not_when_a
 
 #[tokio::test]
 async fn a_reference_in_a_lone_card_ends_when_the_page_by_itself_shows_another_record_there() {
-    const CARD: &str = r#"<div id=card><p id=who>Request of Al</p><p id=count>Seen by 1</p>
+    const CARD: &str = r#"<div id=card><p id=who>Request of Al</p><p id=age>Sent 5 s ago</p>
         <p role=status id=state></p><button onclick="who.append(', approved')">Approve</button></div>
         <script>
           setInterval(async () => {
@@ -114,20 +114,22 @@ async fn a_reference_in_a_lone_card_ends_when_the_page_by_itself_shows_another_r
     let agent = Agent::connect(&project_with_page("mcp-lone-card", "", "")).await;
     let mut button = reference(&agent.ok("open", json!({ "url": url })).await, "Approve");
 
-    change_page("count.textContent = 'Seen by 2'; state.textContent = 'Online'").await;
+    change_page("age.textContent = 'Sent 1 min ago'; state.textContent = 'Online'").await;
     let click = json!({ "action": "click", "target": button });
     let clicked_twice = agent.ok("act", json!({ "steps": [click, click] })).await;
     assert_contains_all(&clicked_twice, &["Request of Al, approved, approved"]);
 
-    for change in
-        ["who.textContent = 'Request of Bo'", "card.innerHTML = card.innerHTML.replace('Bo', 'Cy')"]
-    {
+    for change in [
+        "who.textContent = 'Request 17 of Bo'",
+        "who.textContent = 'Request 18 of Bo'",
+        "card.innerHTML = card.innerHTML.replace('Bo', 'Cy')",
+    ] {
         change_page(change).await;
         let steps = json!({ "steps": [{ "action": "click", "target": button }] });
         let refusal = agent.fails("act", steps, "has gone").await;
         button = reference(&refusal, "Approve");
     }
-    assert_contains_all(&agent.click(&button).await, &["Request of Cy, approved\n"]);
+    assert_contains_all(&agent.click(&button).await, &["Request 18 of Cy, approved\n"]);
 }
 
 #[tokio::test]

@@ -20,6 +20,8 @@ const ANY_BUTTON = 'button, [role=button]';
 const UNRELATED_TO_NEIGHBOURS =
   `${ANY_BUTTON}, a, label, select, textarea, output, time, [aria-live], ` +
   '[role=status], [role=alert], [role=timer], [role=log], [role=progressbar]';
+/** A time that changes by itself, such as "5 minutes ago" or "12:30:05". */
+const RUNNING_TIME = /\b\d+ ?[a-z]+ ago\b|\b\d\d?:\d\d:\d\d\b/g;
 
 /** The role that the agent's outline gives to an element that has none but can be clicked. */
 export const CLICKABLE_ROLE = 'clickable';
@@ -133,15 +135,15 @@ function ownHeadingOf(element) {
 }
 
 /**
- * Returns the first texts within an element that could say what it is about. They are without their
- * short numbers, which are mostly counts and times. A number after `#` is kept.
+ * Returns the first texts within an element that could say what it is about. Only running times are
+ * left out of them, since any other number may be all that tells two records apart.
  * @type {(element: Element, texts?: string[]) => string[]}
  */
 const firstWordsWithin = (element, texts = []) => {
   for (const child of renderedChildrenOf(element)) {
     if (texts.length >= MOST_TEXTS_OF_ROW) break;
     if (child instanceof Text) {
-      const words = normalise(child.wholeText.replace(/(?<![#\d])\d{1,3}(?!\d)/g, ''));
+      const words = normalise(child.wholeText.replace(RUNNING_TIME, ''));
       if (/[\p{L}\d]/u.test(words)) texts.push(words.slice(0, LONGEST_TEXT_OF_ROW));
     } else if (child instanceof Element && isContentElement(child)) {
       if (!matchesSelector(child, UNRELATED_TO_NEIGHBOURS)) firstWordsWithin(child, texts);
