@@ -190,6 +190,23 @@ fn on_request_changed(owner: &Owner, id: &str, change: RequestChange) {
     }
 }
 
+/// Reports a worker that has not started, once the worker's requests are known. Steps wait until
+/// then, so that a test cannot end before the error is reported.
+fn on_worker_not_started(page: &BrowserPage, frame: Option<&str>, url: &str) {
+    let requests_reported = worker_start::await_request_reports(page, url);
+    let worker = (frame.map(str::to_owned), url.to_owned());
+    page.tracker().awaited_worker_reports += 1;
+    let runtime = page.context().runtime();
+    let page = page.clone();
+    runtime.spawn(async move {
+        requests_reported.await;
+        page.tracker().unstarted_workers.push(worker);
+        report_unstarted_workers(&page);
+        page.tracker().awaited_worker_reports -= 1;
+        page.changes().notify();
+    });
+}
+
 fn report_unstarted_workers(page: &BrowserPage) {
     for error in worker_start::take_exceptions(page) {
         on_console_message(&Owner::Page(page.clone()), &error);
@@ -222,10 +239,7 @@ fn on_signal(page: &BrowserPage, frame: Option<&str>, text: &str) {
                 context.clipboard().answer_read(&document);
             }
         }
-        Signal::WorkerNotStarted(url) => {
-            page.tracker().unstarted_workers.push((frame.map(str::to_owned), url.to_owned()));
-            report_unstarted_workers(page);
-        }
+        Signal::WorkerNotStarted(url) => on_worker_not_started(page, frame, url),
         Signal::Input(signal) => {
             if let InputSignal::CausedRequest(request) = signal {
                 let entry = Arc::new((Instant::now(), request.to_owned()));

@@ -5,15 +5,40 @@
 //! page error. So the requests have to show which of the two has happened.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::driver::BrowserPage;
 use crate::driver::network::exchange::NetworkRequest;
 use crate::protocol::{ConsoleEvent, ConsoleSource, StackFrame};
+use crate::sync::join_all;
 use crate::web::origin_of;
 
-/// Returns the exceptions for the page's workers that have not started. The page's `error` event
-/// can be reported before the response to the worker's script is. Such a worker is kept for a later
-/// call, since it is not known yet whether its script was loaded.
+/// A worker that has not started answers or ends at once. This limit is for another worker with the
+/// same script, which may be in the middle of a long computation.
+const ANSWER_TIME: Duration = Duration::from_secs(2);
+
+/// Returns a future that ends when the workers with this script have reported all the requests that
+/// they have made so far.
+///
+/// Chromium's reports from a page can overtake those from its workers. So when the page's `error`
+/// event arrives, the request for a missing import may not be known yet. The reports of one worker
+/// are in order, so they have all arrived when that worker has answered a call or has ended.
+pub(in crate::driver) fn await_request_reports(
+    page: &BrowserPage,
+    script_url: &str,
+) -> impl Future<Output = ()> + use<> {
+    let mut workers = page.context().history().workers.clone();
+    workers.retain(|worker| without_fragment(&worker.url) == without_fragment(script_url));
+    let answers = join_all(workers.iter().map(|worker| worker.realm.evaluate("0")));
+    async move { drop(tokio::time::timeout(ANSWER_TIME, answers).await) }
+}
+
+fn without_fragment(url: &str) -> &str {
+    url.split('#').next().unwrap_or_default()
+}
+
+/// Returns the exceptions for the page's workers that have not started. A worker is kept for a
+/// later call while a request that may be for its script or an import has no response.
 pub(in crate::driver) fn take_exceptions(page: &BrowserPage) -> Vec<ConsoleEvent> {
     let workers = std::mem::take(&mut page.tracker().unstarted_workers);
     let mut exceptions = Vec::new();
@@ -32,7 +57,7 @@ pub(in crate::driver) fn take_exceptions(page: &BrowserPage) -> Vec<ConsoleEvent
 /// same origin, which may be for modules that the worker imports. The list is empty for a `blob:`
 /// or `data:` URL, and for a shared worker in Firefox.
 fn script_requests_since(page: &BrowserPage, script_url: &str) -> Vec<Arc<NetworkRequest>> {
-    let script_url = script_url.split('#').next().unwrap_or_default();
+    let script_url = without_fragment(script_url);
     let origin = origin_of(script_url);
     let mut requests = Vec::new();
     for request in page.context().history().requests.kept(None).rev() {

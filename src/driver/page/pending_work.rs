@@ -190,6 +190,10 @@ async fn collect_once(
         }
     }
     workers::reset_age_of_active_registrations(page, &mut pending.work);
+    if page.tracker().awaited_worker_reports > 0 {
+        let what = "the browser's report of a worker that has not started";
+        pending.work.push(Work::new("worker reports", WorkKind::Code, what));
+    }
     pending.work.extend(pending_navigations(page));
     pending.append(pending_requests(page));
     pending.work.extend(page.tracker().settling.pending_exposed_calls());

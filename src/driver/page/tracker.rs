@@ -37,6 +37,9 @@ pub(in crate::driver) struct PageTracker {
     /// The workers that have not started, and whose script's response has not been reported yet.
     /// Each is the frame that has created it, and the script's URL.
     pub unstarted_workers: Vec<(Option<String>, String)>,
+    /// How many workers have not started and may have requests that are not reported yet. Each is
+    /// added to `unstarted_workers` when those are.
+    pub awaited_worker_reports: usize,
 }
 
 impl PageTracker {
@@ -51,6 +54,7 @@ impl PageTracker {
             is_following_goto: false,
             navigated_to: None,
             unstarted_workers: Vec::new(),
+            awaited_worker_reports: 0,
         }
     }
 
