@@ -190,19 +190,19 @@ fn on_request_changed(owner: &Owner, id: &str, change: RequestChange) {
     }
 }
 
-/// Reports a worker that has not started, once the worker's requests are known. Steps wait until
-/// then, so that a test cannot end before the error is reported.
+/// Reports a worker that has not started, once the worker's requests are known. Until then the
+/// worker counts as pending work, which steps and the end of a test wait for.
 fn on_worker_not_started(page: &BrowserPage, frame: Option<&str>, url: &str) {
-    let requests_reported = worker_start::await_request_reports(page, url);
-    let worker = (frame.map(str::to_owned), url.to_owned());
-    page.tracker().awaited_worker_reports += 1;
+    let worker = worker_start::UnstartedWorker::new(page, frame, url);
+    let requests_reported = worker.requests_reported(page);
+    page.tracker().workers_being_asked += 1;
     let runtime = page.context().runtime();
     let page = page.clone();
     runtime.spawn(async move {
         requests_reported.await;
         page.tracker().unstarted_workers.push(worker);
         report_unstarted_workers(&page);
-        page.tracker().awaited_worker_reports -= 1;
+        page.tracker().workers_being_asked -= 1;
         page.changes().notify();
     });
 }

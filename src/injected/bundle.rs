@@ -188,7 +188,16 @@ static SCRIPT_WITH_INSPECTOR: LazyLock<String> = LazyLock::new(|| {
 });
 
 /// The modules with which a coding agent reads a page and names its elements.
-const AGENT_MODULES: &[Module] = modules!["agent/identity", "agent/absence", "agent/calls"];
+const AGENT_MODULES: &[Module] = modules![
+    "agent/once-per-element",
+    "agent/inputs",
+    "agent/typed-values",
+    "agent/running-numbers",
+    "agent/nearby-words",
+    "agent/identity",
+    "agent/absence",
+    "agent/calls"
+];
 
 /// Like `ISOLATED_WORLD_SCRIPT`, with the modules for a coding agent.
 static SCRIPT_FOR_AGENT: LazyLock<String> = LazyLock::new(|| {

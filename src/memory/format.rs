@@ -36,9 +36,9 @@ pub struct MemoryEntry {
     /// The locators that have worked in place of this one when it was broken.
     #[serde(default)]
     pub healed_to: Vec<String>,
-    /// The locators that a review has written in place of this one, in the form of `locator`.
+    /// The locators that a review has written in place of this one.
     #[serde(default)]
-    pub replaced_by: Vec<String>,
+    pub replaced_by: Vec<AcceptedReplacement>,
     /// The suggested replacements and other fixes that a person has rejected in
     /// `cargo mendwright review`.
     #[serde(default)]
@@ -63,6 +63,17 @@ impl MemoryEntry {
             && self.decided.is_empty()
             && self.part_matches.is_empty()
     }
+}
+
+/// A change that a review has made in the test's source. Both locators are Rust code with their
+/// numbers, since a replacement for `#row-12` is none for `#row-13`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct AcceptedReplacement {
+    /// The locator that was in the source.
+    pub old: String,
+    /// The locator that the review has written.
+    pub new: String,
 }
 
 /// An element that is related to an assertion of absence, such as `to_be_hidden()`.

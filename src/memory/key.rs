@@ -122,7 +122,7 @@ pub(crate) fn pattern_of(text: &str) -> String {
 
 /// Returns `text` with `*` for each hash, and for each number of eight or more digits, such as a
 /// timestamp.
-pub(super) fn without_generated(text: &str) -> String {
+pub(crate) fn without_generated(text: &str) -> String {
     mask(text, |digits| digits.len() >= 8)
 }
 

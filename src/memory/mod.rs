@@ -27,6 +27,6 @@ pub(crate) use decisions::{ChosenElement, Decision, StuckReason};
 pub use file::MemoryError;
 pub use format::MemoryFile;
 pub(crate) use format::PartMatch;
-pub(crate) use key::{MemoryKey, pattern_of, route_of};
+pub(crate) use key::{MemoryKey, pattern_of, route_of, without_generated};
 pub(crate) use matched_element::{FingerprintSource, MatchedElement};
 pub(crate) use store::{FoundElementId, Memory, MemoryLookup};

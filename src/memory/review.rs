@@ -3,6 +3,7 @@
 //! passing runs.
 
 use super::MemoryFile;
+use super::format::AcceptedReplacement;
 use super::key::{pattern_of, without_generated};
 use crate::record::{Fix, ProposalCause, Rejection};
 
@@ -62,10 +63,11 @@ impl MemoryFile {
             let Some(locator) = renamed(&entry.locator, pattern_of) else { continue };
             for mut found in entry.found {
                 let Some(written) = renamed(&found.written, without_generated) else { continue };
-                found.written = written;
+                let old = std::mem::replace(&mut found.written, written.clone());
+                let replacement = AcceptedReplacement { old, new: written };
                 let replaced_by = &mut self.entry(&entry.locator, &entry.route).replaced_by;
-                if !replaced_by.contains(&locator) {
-                    replaced_by.push(locator.clone());
+                if !replaced_by.contains(&replacement) {
+                    replaced_by.push(replacement);
                 }
                 let known = &mut self.entry(&locator, &entry.route).found;
                 if !known.iter().any(|other| {

@@ -5,7 +5,7 @@
 //! page error. So the requests have to show which of the two has happened.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::driver::BrowserPage;
 use crate::driver::network::exchange::NetworkRequest;
@@ -17,20 +17,64 @@ use crate::web::origin_of;
 /// same script, which may be in the middle of a long computation.
 const ANSWER_TIME: Duration = Duration::from_secs(2);
 
-/// Returns a future that ends when the workers with this script have reported all the requests that
-/// they have made so far.
-///
-/// Chromium's reports from a page can overtake those from its workers. So when the page's `error`
-/// event arrives, the request for a missing import may not be known yet. The reports of one worker
-/// are in order, so they have all arrived when that worker has answered a call or has ended.
-pub(in crate::driver) fn await_request_reports(
-    page: &BrowserPage,
-    script_url: &str,
-) -> impl Future<Output = ()> + use<> {
-    let mut workers = page.context().history().workers.clone();
-    workers.retain(|worker| without_fragment(&worker.url) == without_fragment(script_url));
-    let answers = join_all(workers.iter().map(|worker| worker.realm.evaluate("0")));
-    async move { drop(tokio::time::timeout(ANSWER_TIME, answers).await) }
+/// A worker that the page has reported as not started.
+pub(in crate::driver) struct UnstartedWorker {
+    /// The frame that has created the worker.
+    frame: Option<String>,
+    /// The URL of the worker's script.
+    url: String,
+    /// The request for that script. There is none for a `blob:` or `data:` URL, or for a shared
+    /// worker in Firefox.
+    script_request: Option<Arc<NetworkRequest>>,
+    reported_at: Instant,
+}
+
+impl UnstartedWorker {
+    /// This must be called as the page's report arrives, since the page may start the same worker
+    /// again.
+    pub fn new(page: &BrowserPage, frame: Option<&str>, url: &str) -> Self {
+        let history = page.context().history();
+        let script_request =
+            history.requests.kept(None).rfind(|it| it.sent.url == without_fragment(url)).cloned();
+        let (frame, url) = (frame.map(str::to_owned), url.to_owned());
+        Self { frame, url, script_request, reported_at: Instant::now() }
+    }
+
+    /// Returns a future that ends when the workers with this script have reported all the requests
+    /// that they have made so far, or else after `ANSWER_TIME`.
+    ///
+    /// Chromium's reports from a page can overtake those from its workers. So when the page's
+    /// `error` event arrives, the request for a missing import may not be known yet. The reports of
+    /// one worker are in order, so all have arrived when it has answered a call or has ended.
+    pub fn requests_reported(&self, page: &BrowserPage) -> impl Future<Output = ()> + use<> {
+        let mut workers = page.context().history().workers.clone();
+        workers.retain(|worker| without_fragment(&worker.url) == without_fragment(&self.url));
+        let answers = join_all(workers.iter().map(|worker| worker.realm.evaluate("0")));
+        async move { drop(tokio::time::timeout(ANSWER_TIME, answers).await) }
+    }
+
+    /// Returns the request for the worker's script, and those that may be for its imports.
+    fn requests(&self, page: &BrowserPage) -> Vec<Arc<NetworkRequest>> {
+        let Some(script_request) = &self.script_request else { return Vec::new() };
+        let may_be_import = |request: &&Arc<NetworkRequest>| {
+            request.began >= script_request.began
+                && request.sent.resource_type == "script"
+                && request.sent.url != script_request.sent.url
+                && origin_of(&request.sent.url) == origin_of(&self.url)
+        };
+        let history = page.context().history();
+        let mut requests =
+            Vec::from_iter(history.requests.kept(None).filter(may_be_import).cloned());
+        // Chromium reports a worker's requests without a frame. Firefox reports them as the page's,
+        // but before the page's `error` event.
+        if requests.iter().any(|request| request.frame.is_empty()) {
+            requests.retain(|request| request.frame.is_empty());
+        } else {
+            requests.retain(|request| request.began <= self.reported_at);
+        }
+        requests.push(Arc::clone(script_request));
+        requests
+    }
 }
 
 fn without_fragment(url: &str) -> &str {
@@ -42,41 +86,20 @@ fn without_fragment(url: &str) -> &str {
 pub(in crate::driver) fn take_exceptions(page: &BrowserPage) -> Vec<ConsoleEvent> {
     let workers = std::mem::take(&mut page.tracker().unstarted_workers);
     let mut exceptions = Vec::new();
-    for (frame, url) in workers {
-        let requests = script_requests_since(page, &url);
+    for worker in workers {
+        let requests = worker.requests(page);
         if requests.iter().any(|it| it.received.get().is_none() && !it.has_ended()) {
-            page.tracker().unstarted_workers.push((frame, url));
-        } else if was_loaded(&url, &requests) {
-            exceptions.push(exception_for(page, frame, url));
+            page.tracker().unstarted_workers.push(worker);
+        } else if was_loaded(&worker.url, &requests) {
+            exceptions.push(exception_for(page, worker));
         }
     }
     exceptions
 }
 
-/// Returns the latest request for the worker's script, and all later requests for scripts from the
-/// same origin, which may be for modules that the worker imports. The list is empty for a `blob:`
-/// or `data:` URL, and for a shared worker in Firefox.
-fn script_requests_since(page: &BrowserPage, script_url: &str) -> Vec<Arc<NetworkRequest>> {
-    let script_url = without_fragment(script_url);
-    let origin = origin_of(script_url);
-    let mut requests = Vec::new();
-    for request in page.context().history().requests.kept(None).rev() {
-        let is_for_worker = request.sent.url == script_url;
-        let may_be_import =
-            request.sent.resource_type == "script" && origin_of(&request.sent.url) == origin;
-        if is_for_worker || may_be_import {
-            requests.push(Arc::clone(request));
-        }
-        if is_for_worker {
-            return requests;
-        }
-    }
-    Vec::new()
-}
-
-/// Returns the exception to report for a worker that has not started. `url` is the worker's script,
-/// and `frame` is the frame that has created the worker.
-fn exception_for(page: &BrowserPage, frame: Option<String>, url: String) -> ConsoleEvent {
+/// Returns the exception to report for a worker that has not started.
+fn exception_for(page: &BrowserPage, worker: UnstartedWorker) -> ConsoleEvent {
+    let UnstartedWorker { frame, url, .. } = worker;
     ConsoleEvent {
         source: ConsoleSource::Exception,
         level: "error".to_owned(),

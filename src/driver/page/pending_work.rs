@@ -190,7 +190,7 @@ async fn collect_once(
         }
     }
     workers::reset_age_of_active_registrations(page, &mut pending.work);
-    if page.tracker().awaited_worker_reports > 0 {
+    if page.tracker().workers_being_asked > 0 {
         let what = "the browser's report of a worker that has not started";
         pending.work.push(Work::new("worker reports", WorkKind::Code, what));
     }

@@ -14,6 +14,7 @@ use std::time::Duration;
 use super::frames::Frames;
 use super::settle_state::SettleState;
 use crate::config::SettleSettings;
+use crate::driver::context::worker_start::UnstartedWorker;
 use crate::driver::input::tracker::{InputOutcome, InputTracker};
 use crate::driver::network::requests::OpenRequests;
 use crate::injected::calls::{InputSignal, ScriptContext};
@@ -34,12 +35,10 @@ pub(in crate::driver) struct PageTracker {
     is_following_goto: bool,
     /// The id of the first document that the test's last navigation has led to, if any.
     pub navigated_to: Option<String>,
-    /// The workers that have not started, and whose script's response has not been reported yet.
-    /// Each is the frame that has created it, and the script's URL.
-    pub unstarted_workers: Vec<(Option<String>, String)>,
-    /// How many workers have not started and may have requests that are not reported yet. Each is
-    /// added to `unstarted_workers` when those are.
-    pub awaited_worker_reports: usize,
+    /// The workers that have not started, and that have a request whose response is not known yet.
+    pub(in crate::driver) unstarted_workers: Vec<UnstartedWorker>,
+    /// How many more workers have not started, and are still being asked to report their requests.
+    pub workers_being_asked: usize,
 }
 
 impl PageTracker {
@@ -54,7 +53,7 @@ impl PageTracker {
             is_following_goto: false,
             navigated_to: None,
             unstarted_workers: Vec::new(),
-            awaited_worker_reports: 0,
+            workers_being_asked: 0,
         }
     }
 

@@ -108,8 +108,10 @@ impl Memory {
     }
 
     /// Returns the locators that a review has written in place of this one in the test's source.
+    /// Each is in the form of [`MemoryKey::written`].
     pub fn accepted_replacements(&self, key: &MemoryKey) -> Vec<String> {
-        self.stored_entry(key).map(|entry| entry.replaced_by.clone()).unwrap_or_default()
+        let all = self.stored_entry(key).into_iter().flat_map(|entry| &entry.replaced_by);
+        all.filter(|it| it.old == key.written).map(|it| it.new.clone()).collect()
     }
 
     /// Returns whether a person has rejected this change to the locator in

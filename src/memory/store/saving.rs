@@ -5,7 +5,7 @@ use super::{FoundElementId, Memory};
 use crate::dom::ClickEffect;
 use crate::memory::format::{FoundElement, MemoryEntry, MemoryFile};
 use crate::memory::redaction::redact_entry;
-use crate::memory::{MemoryError, MemoryKey};
+use crate::memory::{MemoryError, MemoryKey, pattern_of};
 use crate::redact::Redactor;
 use crate::sorting;
 
@@ -26,7 +26,10 @@ impl Memory {
         };
         let is_worth_keeping = |stored: &MemoryEntry| {
             !stored.rejected.is_empty()
-                || stored.replaced_by.iter().any(|new| is_in_use(new, &stored.route))
+                || stored
+                    .replaced_by
+                    .iter()
+                    .any(|it| is_in_use(&pattern_of(&it.new), &stored.route))
         };
         let are_worth_keeping = Vec::from_iter(self.stored.entries.iter().map(is_worth_keeping));
         for (stored, is_worth_keeping) in self.stored.entries.iter().zip(are_worth_keeping) {

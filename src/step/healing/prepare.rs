@@ -17,7 +17,7 @@ use crate::config::HealMode;
 use crate::dom::{ClauseReplacement, NodeId, Selector};
 use crate::driver::{Attempt, DocumentCapture, Obstacle, Target};
 use crate::heal::{self, ClauseMeaning, Evidence, HealRequest, Purpose, Substitute};
-use crate::memory::MemoryLookup;
+use crate::memory::{MemoryLookup, without_generated};
 use crate::record::Rejection;
 use crate::step::step_run::StepRun;
 
@@ -135,7 +135,8 @@ pub(super) async fn why_used_by_other_step(
     // line.
     let replacements = run.scope.test.memory().accepted_replacements(&run.memory_key(segment));
     let is_other_locator = |written: &String| {
-        Some(written) != run.target.written.as_ref() && !replacements.contains(written)
+        Some(written) != run.target.written.as_ref()
+            && !replacements.contains(&without_generated(written))
     };
     let is_marked = element.used_as.iter().any(is_other_locator);
     // Our scripts in the page mark the elements that steps use. An element that the app has created

@@ -110,6 +110,18 @@ fn an_error_of_the_app_fails_the_test_and_names_the_step() {
              setTimeout(add, 50, 'script', 'OTHER/missing.js')",
             "did not start",
         ),
+        (
+            "malformed import with a missing fallback",
+            "new Worker('/imports-malformed.js', { type: 'module' }).onerror =
+                 () => add('script', '/missing.js')",
+            "did not start",
+        ),
+        (
+            "malformed import that is tried again",
+            "const start = () => new Worker('/imports-malformed.js', { type: 'module' });
+             start().onerror = () => start().terminate()",
+            "did not start",
+        ),
         ("malformed shared worker", "new SharedWorker('/malformed.js')", syntax_error),
         ("shared worker", "new SharedWorker('/throws.js')", "from a file"),
         ("frame", "add('iframe', '/throws.html')", null_x_error()),

@@ -145,16 +145,26 @@ fn the_fix_for_a_check_of_visibility_keeps_the_text_of_a_message() {
 
 #[test]
 fn a_locator_still_heals_after_its_fix_was_accepted_for_an_earlier_line() {
-    let click_twice = async |page: Page, id: &str, first: &str| {
+    let click_twice = async |page: Page, id: &str, selectors: [&str; 2]| {
         show(&page, &format!("<h1>Cart</h1><button id={id}>Add</button>")).await?;
-        page.locator(first).click().await?;
-        page.locator("#a7").click().await
+        page.locator(selectors[0]).click().await?;
+        page.locator(selectors[1]).click().await
     };
     let runs = TestRuns::new();
-    runs.assert_passes(async |page| click_twice(page, "a7", "#a7").await);
-    runs.assert_fails("under another locator", async |page| click_twice(page, "z", "#z").await);
-    let mut file = mendwright::__private::MemoryFile::read(&runs.memory_path()).unwrap().unwrap();
-    file.carry_over(r##"locator("#a7")"##, r##"locator("#z")"##);
-    file.write(&runs.memory_path()).unwrap();
-    runs.assert_passes(async |page| click_twice(page, "z", "#z").await);
+    let accept = |old: &str| {
+        let mut file =
+            mendwright::__private::MemoryFile::read(&runs.memory_path()).unwrap().unwrap();
+        file.carry_over(&format!("locator({old:?})"), r##"locator("#z-10")"##);
+        file.write(&runs.memory_path()).unwrap();
+    };
+    runs.assert_passes(async |page| {
+        click_twice(page.clone(), "a-12", ["#a-12"; 2]).await?;
+        click_twice(page, "a-13", ["#a-13"; 2]).await
+    });
+    let half_fixed = async |page| click_twice(page, "z-10", ["#z-10", "#a-12"]).await;
+    runs.assert_fails("under another locator", half_fixed);
+    accept("#a-13");
+    runs.assert_fails("under another locator", half_fixed);
+    accept("#a-12");
+    runs.assert_passes(half_fixed);
 }

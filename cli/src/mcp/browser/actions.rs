@@ -8,6 +8,7 @@ use mendwright::{Locator, Secret, Step, Text, Url};
 
 use super::effects::finish_step;
 use super::outline_text;
+use super::references::number_of;
 use super::session::{Session, Target};
 use super::steps::SECRET_PREFIX;
 use crate::mcp::answer::{Answer, ToolResult};
@@ -37,6 +38,7 @@ pub async fn act(session: &mut Session, options: &Act) -> ToolResult {
             .map_err(|it| Answer::error(format!("Step {number} {it}. No step has run.")))?;
     }
     let before = session.view.clone();
+    end_outdated_references(session, options.steps.get(1..).unwrap_or_default()).await;
     let mut answer = Answer::default();
     for (number, step) in (1..).zip(&options.steps) {
         match run_step(session, step).await {
@@ -54,6 +56,18 @@ pub async fn act(session: &mut Session, options: &Act) -> ToolResult {
         Err(_) => {}
     }
     Ok(answer)
+}
+
+/// Ends those references of `later_steps` whose lone card the page has changed since it was last
+/// read. After the first step, such a change would be taken for that step's doing. A step whose
+/// reference has ended fails when its turn comes.
+async fn end_outdated_references(session: &mut Session, later_steps: &[ActStep]) {
+    for target in later_steps.iter().filter_map(|step| step.target.as_deref()) {
+        let known = number_of(target).and_then(|number| session.references.last_seen(number));
+        if known.is_some_and(|known| !known.line.nearby_words.is_empty()) {
+            let _ = session.current_target(target, false).await;
+        }
+    }
 }
 
 fn needs_value(action: Action) -> bool {
@@ -114,6 +128,9 @@ async fn run_step(session: &mut Session, step: &ActStep) -> ToolResult {
             let target = session.current_target(named, false).await?;
             let call = act_on_element(session, step, &target, &mut effects).await?;
             session.steps.matched_selectors.insert(named.clone());
+            if let Some(number) = number_of(named) {
+                session.references.note_step_on(number);
+            }
             (target.code, call)
         }
         None => (session.page_variable(), act_on_page(session, step.action, value).await?),

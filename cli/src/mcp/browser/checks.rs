@@ -98,6 +98,13 @@ async fn run_check(session: &mut Session, check: &Check) -> ToolResult {
         _ => (of_element.to_be_visible(), "to_be_visible()".to_owned()),
     };
     target.restrict(step).await?;
+    let mut by_other_texts = Vec::new();
+    if let Some(number) = number_of(named).filter(|_| check.expect == Expectation::Hidden) {
+        by_other_texts = targets_by_other_texts(session, &session.last_seen(number)?.line);
+    }
+    for other in &by_other_texts {
+        other.restrict(expect(&other.locator).to_be_hidden()).await?;
+    }
     let is_of_absence = check.expect == Expectation::Hidden
         || (check.expect == Expectation::Count && value.parse() == Ok(0));
     let mut is_proved = true;
@@ -111,8 +118,11 @@ async fn run_check(session: &mut Session, check: &Check) -> ToolResult {
         None => drop(session.steps.matched_selectors.insert(named.clone())),
     }
     session.steps.has_check |= is_proved;
-    let mut answer =
-        finish_step(session, target.code, StatementCall::Assertion(call), Vec::new(), &mark).await;
+    let mut answer = Answer::default();
+    for Target { code, .. } in [target].into_iter().chain(by_other_texts) {
+        let call = StatementCall::Assertion(call.clone());
+        answer.append(finish_step(session, code, call, Vec::new(), &mark).await);
+    }
     if !is_proved {
         let warning = "That selector has never matched, so its check may be unable to fail.";
         answer.notes.push(warning.to_owned());
@@ -147,11 +157,23 @@ async fn target_of_check(
     }
 }
 
+/// Returns a locator like that of `last_seen_target` for each further text of the element's row, or
+/// of the element if it is a row. A row has not gone if only its first text has changed.
+fn targets_by_other_texts(session: &Session, line: &ElementLine) -> Vec<Target> {
+    let target_by = |text: &String| {
+        let mut line = line.clone();
+        line.row_words.as_mut().unwrap_or(&mut line.words).text = Some(text.clone());
+        last_seen_target(session, &line)
+    };
+    let row_words = line.row_words.as_ref().unwrap_or(&line.words);
+    row_words.other_texts.iter().filter_map(target_by).collect()
+}
+
 /// Returns a locator for a check that a reference's element has gone. That the reference has ended
 /// is no proof: it also ends when its element's row changes.
 fn last_seen_target(session: &Session, line: &ElementLine) -> Option<Target> {
     let mut target: Option<Target> = None;
-    for LocatorWords { role, name, text } in line.row_words.iter().chain([&line.words]) {
+    for LocatorWords { role, name, text, .. } in line.row_words.iter().chain([&line.words]) {
         let selector = format!("role={}", role.as_deref().unwrap_or_default());
         let (mut locator, mut code) = match (&target, role, text) {
             (None, None, Some(text)) => {

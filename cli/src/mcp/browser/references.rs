@@ -6,8 +6,9 @@
 //! with the URL and the element's text), provided that neither node shares its place with another.
 //!
 //! A control that is in no row may be in a lone card, which the page can fill with another record.
-//! So its reference also ends when the words beside it change, unless the agent's own step has
-//! changed them while the control stayed, as when a click on "Save" makes the page say "Saved".
+//! So its reference also ends when the words around it change, unless the agent's own step has
+//! changed them, as when a click on "Save" makes the page say "Saved". Even then, it passes to a new
+//! node only if the step was on this very control. A step elsewhere may have opened another record.
 
 use std::collections::HashMap;
 use std::hash::Hash;
@@ -42,6 +43,8 @@ pub struct References {
     outline_count: usize,
     /// Whether the agent has made a step or run a script since the last outline.
     has_acted: bool,
+    /// The references that the agent has made steps on since the last outline.
+    acted_on: Vec<usize>,
 }
 
 /// Returns the number of a reference such as `e7`, or `None` if `target` is a selector.
@@ -62,7 +65,17 @@ impl References {
         self.has_acted = true;
     }
 
-    /// Whether the words beside a known element have changed other than by the agent's last action.
+    /// Notes that the agent has just made a step on the element with this reference.
+    pub fn note_step_on(&mut self, number: usize) {
+        self.acted_on.push(number);
+    }
+
+    /// Whether the reference of a known element may pass to the new node of `line`.
+    fn may_pass_to(&self, at: usize, line: &ElementLine) -> bool {
+        self.known[at].line.nearby_words == line.nearby_words || self.acted_on.contains(&(at + 1))
+    }
+
+    /// Whether the words around a known element have changed other than by the agent's last action.
     fn may_be_in_another_card(&self, at: usize, line: &ElementLine) -> bool {
         let known = &self.known[at];
         let is_own_change = self.has_acted && known.outline_number == self.outline_count;
@@ -101,9 +114,7 @@ impl References {
                 let same_place_count = place_counts[&line.place];
                 let of_same_place = by_place.get(&line.place).copied().filter(|at| {
                     let is_alone = self.known[*at].same_place_count == 1 && same_place_count == 1;
-                    is_alone
-                        && !kept_counts.contains_key(at)
-                        && !self.may_be_in_another_card(*at, line)
+                    is_alone && !kept_counts.contains_key(at) && self.may_pass_to(*at, line)
                 });
                 let element = KnownElement {
                     line: line.clone(),
@@ -119,6 +130,7 @@ impl References {
         }
         self.outline_count += 1;
         self.has_acted = false;
+        self.acted_on.clear();
         referenced
     }
 

@@ -4,7 +4,6 @@ use serde_json::json;
 
 use super::agent::{Agent, project_with_page, reference};
 use crate::support::project::assert_contains_all;
-use crate::support::server::{file_response, response, serve};
 
 const LIST: &str = r#"<h1>People</h1><p role=status></p><ul></ul>
 <button onclick="draw()">Redraw</button><button onclick="shift()">Shift</button>
@@ -91,48 +90,6 @@ async fn a_reference_ends_when_its_node_stands_for_something_else_but_not_when_a
 }
 
 #[tokio::test]
-async fn a_reference_in_a_lone_card_ends_when_the_page_by_itself_shows_another_record_there() {
-    const CARD: &str = r#"<div id=card><p id=who>Request of Al</p><p id=age>Sent 5 s ago</p>
-        <p role=status id=state></p><button onclick="who.append(', approved')">Approve</button></div>
-        <script>
-          setInterval(async () => {
-            const change = await (await fetch('/change')).text();
-            if (change) (eval(change), fetch('/changed'));
-          }, 100);
-        </script>"#;
-    let (changes, unsent_changes) = std::sync::mpsc::channel::<&str>();
-    let (report_change, mut changed) = tokio::sync::mpsc::unbounded_channel();
-    let url = serve(move |path| match path {
-        "/change" => response(200, unsent_changes.try_recv().unwrap_or_default().as_bytes()),
-        "/changed" => response(200, report_change.send(()).map(|()| b"").unwrap()),
-        _ => file_response("/", CARD.as_bytes()),
-    });
-    let mut change_page = async |script| {
-        changes.send(script).unwrap();
-        changed.recv().await.unwrap();
-    };
-    let agent = Agent::connect(&project_with_page("mcp-lone-card", "", "")).await;
-    let mut button = reference(&agent.ok("open", json!({ "url": url })).await, "Approve");
-
-    change_page("age.textContent = 'Sent 1 min ago'; state.textContent = 'Online'").await;
-    let click = json!({ "action": "click", "target": button });
-    let clicked_twice = agent.ok("act", json!({ "steps": [click, click] })).await;
-    assert_contains_all(&clicked_twice, &["Request of Al, approved, approved"]);
-
-    for change in [
-        "who.textContent = 'Request 17 of Bo'",
-        "who.textContent = 'Request 18 of Bo'",
-        "card.innerHTML = card.innerHTML.replace('Bo', 'Cy')",
-    ] {
-        change_page(change).await;
-        let steps = json!({ "steps": [{ "action": "click", "target": button }] });
-        let refusal = agent.fails("act", steps, "has gone").await;
-        button = reference(&refusal, "Approve");
-    }
-    assert_contains_all(&agent.click(&button).await, &["Request 18 of Cy, approved\n"]);
-}
-
-#[tokio::test]
 async fn a_check_of_absence_does_not_pass_while_its_element_is_there() {
     let project = project_with_page("mcp-absence", "", "timeout = '300ms'");
     let agent = Agent::connect(&project).await;
@@ -148,6 +105,23 @@ async fn a_check_of_absence_does_not_pass_while_its_element_is_there() {
     }
     assert_contains_all(&agent.ok("check", hidden(".missing")).await, &["has never matched"]);
     agent.fails("write_test", json!({ "name": "a" }), "no check that can fail").await;
+
+    // The click fails to delete the row, and changes only its first text.
+    let rows = |onclick| {
+        format!(
+            "<li id=a><b id=b>Open</b> Invoice A <button onclick=\"{onclick}\">Delete</button>\
+             <li><b>Paid</b> Invoice B <button>Delete</button>"
+        )
+    };
+    let page = show(&agent, &rows("b.textContent = 'Failed'")).await;
+    agent.click(&reference(&page, r#"button "Delete""#)).await;
+    for name in [r#"button "Delete""#, "listitem"] {
+        agent.fails("check", hidden(&reference(&page, name)), r#".filter("Invoice A")"#).await;
+    }
+    let button = reference(&show(&agent, &rows("a.remove()")).await, r#"button "Delete""#);
+    agent.click(&button).await;
+    let passed = agent.ok("check", hidden(&button)).await;
+    assert_contains_all(&passed, &[r#".filter("Open")"#, r#".filter("Invoice A")"#]);
 
     let page = show(&agent, "<button onclick=window.open()>Pop</button>").await;
     let button = reference(&page, "Pop");

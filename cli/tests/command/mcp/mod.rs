@@ -3,4 +3,5 @@
 mod agent;
 mod browsing;
 mod lifetime;
+mod lone_cards;
 mod writing;

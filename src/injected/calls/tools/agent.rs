@@ -32,7 +32,7 @@ pub struct ElementLine {
     pub is_control: bool,
     /// What the node stands for. A node whose identity has changed is another element now.
     pub identity: String,
-    /// For a control that is in no row, a hash of the words beside it.
+    /// For a control that is in no row, a hash of the words around it.
     pub nearby_words: String,
     /// The identity with the surroundings. A new node in the same place is the same element.
     pub place: String,
@@ -51,6 +51,9 @@ pub struct LocatorWords {
     pub name: Option<String>,
     /// For `.filter(…)` or `get_by_text(…)`.
     pub text: Option<String>,
+    /// For a row or a card, further texts that it has and its neighbours do not.
+    #[serde(default, rename = "otherTexts")]
+    pub other_texts: Vec<String>,
 }
 
 #[derive(Deserialize)]

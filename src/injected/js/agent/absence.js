@@ -8,11 +8,30 @@ import { isField } from '../dom/controls.js';
 import { isContentElement, normalise } from '../dom/text.js';
 import { closestRendered, matchesSelector } from '../dom/tree.js';
 import { isMasked } from '../read/privacy.js';
+import { countsOfTexts, isAmountOrTime, isRowOrCard } from './identity.js';
+import { oncePerElement } from './once-per-element.js';
 
-/** @typedef {{ role?: string, name?: string, text?: string }} LocatorWords */
+/** @typedef {{ role?: string, name?: string, text?: string, otherTexts?: string[] }} LocatorWords */
 
 const ROW_ROLES = ['row', 'listitem', 'article'];
 const MOST_TEXT_NODES_READ = 20;
+const MOST_OTHER_TEXTS = 2;
+
+/**
+ * Returns the starts of the first text nodes in the element, each with the element that it is in.
+ * @param {Element} element
+ * @returns {Generator<{ text: string, parent: Element }>}
+ */
+function* firstTextNodesIn(element) {
+  const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+  for (let count = 0; count < MOST_TEXT_NODES_READ && walker.nextNode(); count++) {
+    const { parentElement: parent, nodeValue } = walker.currentNode;
+    const whole = normalise(nodeValue ?? '');
+    const text = whole.length > 60 ? Array.from(whole).slice(0, 60).join('').trim() : whole;
+    if (text && parent && isContentElement(parent) && !isField(parent) && !isMasked(parent))
+      yield { text, parent };
+  }
+}
 
 /**
  * Returns the start of the first text node with a letter in the element, or else of the first with
@@ -20,16 +39,8 @@ const MOST_TEXT_NODES_READ = 20;
  * @param {Element} element
  */
 function firstTextNodeIn(element) {
-  const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
   let fallback;
-  for (let count = 0; count < MOST_TEXT_NODES_READ && walker.nextNode(); count++) {
-    const { parentElement: parent, nodeValue } = walker.currentNode;
-    const text = Array.from(normalise(nodeValue ?? ''))
-      .slice(0, 60)
-      .join('')
-      .trim();
-    if (!text || !parent || !isContentElement(parent) || isField(parent) || isMasked(parent))
-      continue;
+  for (const { text, parent } of firstTextNodesIn(element)) {
     if (/\p{L}/u.test(text) && parent.checkVisibility()) return text;
     fallback ??= text;
   }
@@ -37,21 +48,39 @@ function firstTextNodeIn(element) {
 }
 
 /**
- * Returns the words for the element and, if it is a control, those for its row.
- * @param {{ element: Element, role: string, name: string, isControl?: boolean }} line
- * @returns {{ words: LocatorWords, rowWords?: LocatorWords }}
+ * Returns a function that gives the words for an element and, if it is a control, those for its row.
+ * The function is valid until the DOM changes.
+ * @returns {(line: { element: Element, role: string, name: string, isControl?: boolean }) =>
+ *   { words: LocatorWords, rowWords?: LocatorWords }}
  */
-export function locatorWordsOf({ element, role, name, isControl }) {
-  const hasRole = acceptedRolesOf(element).includes(role);
-  // Names take long to work out, and a cell or a heading is found as well by its text.
-  const needsName = name !== '' && (isControl || !element.textContent?.trim());
-  const hasName = hasRole && needsName && acceptedNamesOf(element).includes(name);
-  const words = {
-    role: hasRole ? role : undefined,
-    name: hasName ? name : undefined,
-    text: hasName ? undefined : firstTextNodeIn(element),
+export function newLocatorWordsReader() {
+  const textsIn = oncePerElement(row => {
+    const outsideButtons = Array.from(firstTextNodesIn(row)).filter(
+      ({ parent }) => !parent.closest('button, [role=button], label'),
+    );
+    return [...new Set(outsideButtons.map(({ text }) => text))];
+  });
+  const textCountsIn = oncePerElement(list => countsOfTexts(Array.from(list.children, textsIn)));
+
+  // A row's first text may be its status, which changes while the row stays. So the row is also
+  // known by its other texts that no neighbour has.
+  const textsOf = oncePerElement(element => {
+    const text = firstTextNodeIn(element);
+    if (!element.parentElement || !isRowOrCard(element)) return { text };
+    const counts = textCountsIn(element.parentElement);
+    const isOwn = (/** @type {string} */ other) =>
+      other !== text && counts.get(other) === 1 && !isAmountOrTime(other);
+    return { text, otherTexts: textsIn(element).filter(isOwn).slice(0, MOST_OTHER_TEXTS) };
+  });
+
+  return ({ element, role, name, isControl }) => {
+    const hasRole = acceptedRolesOf(element).includes(role);
+    // Names take long to work out, and a cell or a heading is found as well by its text.
+    const needsName = name !== '' && (isControl || !element.textContent?.trim());
+    const hasName = hasRole && needsName && acceptedNamesOf(element).includes(name);
+    const words = { role: hasRole ? role : undefined, ...(hasName ? { name } : textsOf(element)) };
+    const row = isControl && closestRendered(element, it => matchesSelector(it, 'tr, li, article'));
+    const rowRole = row && acceptedRolesOf(row).find(it => ROW_ROLES.includes(it));
+    return { words, rowWords: rowRole ? { role: rowRole, ...textsOf(row) } : undefined };
   };
-  const row = isControl && closestRendered(element, it => matchesSelector(it, 'tr, li, article'));
-  const rowRole = row && acceptedRolesOf(row).find(it => ROW_ROLES.includes(it));
-  return { words, rowWords: rowRole ? { role: rowRole, text: firstTextNodeIn(row) } : undefined };
 }

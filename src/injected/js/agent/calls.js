@@ -13,8 +13,10 @@ import { pins, setPin } from '../locators/locate.js';
 import { pathLocatorOf, suggestFrameLocator, suggestLocators } from '../pointing/suggest.js';
 import { maskedElements } from '../read/privacy.js';
 import { Obstacle } from '../runtime/obstacle.js';
-import { locatorWordsOf } from './absence.js';
+import { newLocatorWordsReader } from './absence.js';
 import { CLICKABLE_ROLE, newIdentityReader, shortHashOf } from './identity.js';
+import { countOfInputEvents } from './inputs.js';
+import { noteOutlineOfNumbers } from './running-numbers.js';
 
 /**
  * A line of the outline. `place` is the identity together with the page's address, the heading
@@ -88,6 +90,8 @@ const textsOfMasked = () =>
 function outlineForAgent({ firstPin }) {
   let nextPin = firstPin;
   lastAgentLines = identifiedLines();
+  noteOutlineOfNumbers();
+  const locatorWordsOf = newLocatorWordsReader();
   const lines = lastAgentLines.map(({ element, ...line }) => {
     if (!element) return line;
     const pin = pinsOfOutlined.get(element) ?? nextPin++;
@@ -104,14 +108,18 @@ function outlineForAgent({ firstPin }) {
  * Returns the node that stands for the element of an earlier outline now, if any.
  * @param {IdentifiedLine} line
  * @param {boolean} wasAlone Whether no other element had the same place.
+ * @param {boolean} hasHadInput Whether the step has begun its input, which may change the words
+ *   around the element.
  */
-function currentNodeOf({ element, role, identity, place }, wasAlone) {
+function currentNodeOf({ element, role, identity, place, nearbyWords }, wasAlone, hasHadInput) {
+  const isInSameCard = (/** @type {{ nearbyWords?: string }} */ now) =>
+    hasHadInput || now.nearbyWords === nearbyWords;
   if (element?.isConnected) {
-    const name = outlineNameOf(element, masksForAgent());
-    if (newIdentityReader()(element, role, name).identity === identity) return element;
+    const now = newIdentityReader()(element, role, outlineNameOf(element, masksForAgent()));
+    if (now.identity === identity) return isInSameCard(now) ? element : undefined;
   }
   const successors = wasAlone ? identifiedLines().filter(line => line.place === place) : [];
-  return successors.length === 1 ? successors[0].element : undefined;
+  return successors.length === 1 && isInSameCard(successors[0]) ? successors[0].element : undefined;
 }
 
 /**
@@ -126,17 +134,16 @@ function followElement({ pin, followingPin, mayUseText, isFrame }) {
   const wasAlone = lastAgentLines.filter(other => other.place === line.place).length === 1;
   /** @type {{ node: Element | undefined } | undefined} */
   let current;
+  const inputCount = countOfInputEvents();
   // A search asks once for every element of the page, so the answer is kept until it has ended.
   const deref = () => {
     if (!current) queueMicrotask(() => (current = undefined));
-    return (current ??= { node: currentNodeOf(line, wasAlone) }).node;
+    current ??= { node: currentNodeOf(line, wasAlone, countOfInputEvents() !== inputCount) };
+    return current.node;
   };
   pins.set(followingPin, { deref });
   const element = deref();
   if (!element) throw new Obstacle('missing');
-  // Only Rust knows whether the agent's own step has changed these words, so it must look again.
-  if (newIdentityReader()(element, line.role, line.name).nearbyWords !== line.nearbyWords)
-    throw new Obstacle('missing');
   if (isFrame) return [suggestFrameLocator(element)];
   return [...suggestLocators(element, { mayUseText, count: 3 }), pathLocatorOf(element)];
 }

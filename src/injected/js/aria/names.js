@@ -154,6 +154,7 @@ export const generatedText = (element, pseudo) => {
  * @type {(element: Element, walk: Walk) => string}
  */
 const contentText = (element, walk) => {
+  // `includeHidden` is costly to work out, so the conditions here read it last.
   const showsText = getComputedStyle(element).visibility === 'visible' || walk.includeHidden;
   const pieces = [...renderedChildrenOf(element), ...referencedBy(element, 'aria-owns')].map(
     child => {
