@@ -19,6 +19,11 @@ pub(crate) fn origin_of(url: &str) -> Option<url::Origin> {
     Url::parse(url).ok().map(|url| url.origin())
 }
 
+/// Returns `url` without its `#` and what follows, as it is in a request.
+pub(crate) fn without_fragment(url: &str) -> &str {
+    url.split('#').next().unwrap_or_default()
+}
+
 /// Returns a builder for a client that will send requests to `url`. The client follows no
 /// redirects, and uses no proxy if `url` is on this machine.
 #[cfg(any(feature = "providers", feature = "remote", feature = "request"))]

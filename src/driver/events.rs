@@ -105,9 +105,12 @@ fn on_shared_event(owner: &Owner, event: Event) {
         }
         Event::RealmDestroyed(id) => {
             owner.worker_realms().retain(|realm| realm.id() != id);
-            recording::end_worker(owner, &id);
+            let worker = recording::end_worker(owner, &id);
             if let Some(page) = owner.page() {
                 page.tracker().frames.forget_context(&id);
+                if let Some(worker) = worker {
+                    page.tracker().requests.note_running_worker_ended(&worker.url);
+                }
             }
         }
         Event::RequestPaused(paused) => return routing::on_request_paused(owner, paused),
@@ -193,8 +196,8 @@ fn on_request_changed(owner: &Owner, id: &str, change: RequestChange) {
 /// Reports a worker that has not started, once the worker's requests are known. Until then the
 /// worker counts as pending work, which steps and the end of a test wait for.
 fn on_worker_not_started(page: &BrowserPage, frame: Option<&str>, url: &str) {
-    let worker = worker_start::UnstartedWorker::new(page, frame, url);
-    let requests_reported = worker.requests_reported(page);
+    let worker = worker_start::unstarted_worker(page, frame, url);
+    let requests_reported = worker_start::requests_reported(page, &worker);
     page.tracker().workers_being_asked += 1;
     let runtime = page.context().runtime();
     let page = page.clone();
@@ -240,6 +243,7 @@ fn on_signal(page: &BrowserPage, frame: Option<&str>, text: &str) {
             }
         }
         Signal::WorkerNotStarted(url) => on_worker_not_started(page, frame, url),
+        Signal::WorkerTerminated(url) => page.tracker().requests.note_worker_terminated(url),
         Signal::Input(signal) => {
             if let InputSignal::CausedRequest(request) = signal {
                 let entry = Arc::new((Instant::now(), request.to_owned()));

@@ -9,76 +9,65 @@ use std::time::{Duration, Instant};
 
 use crate::driver::BrowserPage;
 use crate::driver::network::exchange::NetworkRequest;
+use crate::driver::page::tracker::UnstartedWorker;
 use crate::protocol::{ConsoleEvent, ConsoleSource, StackFrame};
 use crate::sync::join_all;
-use crate::web::origin_of;
+use crate::web::{origin_of, without_fragment};
 
 /// A worker that has not started answers or ends at once. This limit is for another worker with the
 /// same script, which may be in the middle of a long computation.
 const ANSWER_TIME: Duration = Duration::from_secs(2);
 
-/// A worker that the page has reported as not started.
-pub(in crate::driver) struct UnstartedWorker {
-    /// The frame that has created the worker.
-    frame: Option<String>,
-    /// The URL of the worker's script.
-    url: String,
-    /// The request for that script. There is none for a `blob:` or `data:` URL, or for a shared
-    /// worker in Firefox.
-    script_request: Option<Arc<NetworkRequest>>,
-    reported_at: Instant,
+/// Describes a worker that has not started. Call this as the page's report arrives, since the page
+/// may start another worker with the same script.
+pub(in crate::driver) fn unstarted_worker(
+    page: &BrowserPage,
+    frame: Option<&str>,
+    url: &str,
+) -> UnstartedWorker {
+    let history = page.context().history();
+    let script_request =
+        history.requests.kept(None).rfind(|it| it.sent.url == without_fragment(url)).cloned();
+    let (frame, url) = (frame.map(str::to_owned), url.to_owned());
+    UnstartedWorker { frame, url, script_request, reported_at: Instant::now() }
 }
 
-impl UnstartedWorker {
-    /// This must be called as the page's report arrives, since the page may start the same worker
-    /// again.
-    pub fn new(page: &BrowserPage, frame: Option<&str>, url: &str) -> Self {
-        let history = page.context().history();
-        let script_request =
-            history.requests.kept(None).rfind(|it| it.sent.url == without_fragment(url)).cloned();
-        let (frame, url) = (frame.map(str::to_owned), url.to_owned());
-        Self { frame, url, script_request, reported_at: Instant::now() }
-    }
-
-    /// Returns a future that ends when the workers with this script have reported all the requests
-    /// that they have made so far, or else after `ANSWER_TIME`.
-    ///
-    /// Chromium's reports from a page can overtake those from its workers. So when the page's
-    /// `error` event arrives, the request for a missing import may not be known yet. The reports of
-    /// one worker are in order, so all have arrived when it has answered a call or has ended.
-    pub fn requests_reported(&self, page: &BrowserPage) -> impl Future<Output = ()> + use<> {
-        let mut workers = page.context().history().workers.clone();
-        workers.retain(|worker| without_fragment(&worker.url) == without_fragment(&self.url));
-        let answers = join_all(workers.iter().map(|worker| worker.realm.evaluate("0")));
-        async move { drop(tokio::time::timeout(ANSWER_TIME, answers).await) }
-    }
-
-    /// Returns the request for the worker's script, and those that may be for its imports.
-    fn requests(&self, page: &BrowserPage) -> Vec<Arc<NetworkRequest>> {
-        let Some(script_request) = &self.script_request else { return Vec::new() };
-        let may_be_import = |request: &&Arc<NetworkRequest>| {
-            request.began >= script_request.began
-                && request.sent.resource_type == "script"
-                && request.sent.url != script_request.sent.url
-                && origin_of(&request.sent.url) == origin_of(&self.url)
-        };
-        let history = page.context().history();
-        let mut requests =
-            Vec::from_iter(history.requests.kept(None).filter(may_be_import).cloned());
-        // Chromium reports a worker's requests without a frame. Firefox reports them as the page's,
-        // but before the page's `error` event.
-        if requests.iter().any(|request| request.frame.is_empty()) {
-            requests.retain(|request| request.frame.is_empty());
-        } else {
-            requests.retain(|request| request.began <= self.reported_at);
-        }
-        requests.push(Arc::clone(script_request));
-        requests
-    }
+/// Returns a future that ends when the workers with this script have reported all the requests
+/// that they have made so far, or else after `ANSWER_TIME`.
+///
+/// Chromium's reports from a page can overtake those from its workers. So when the page's
+/// `error` event arrives, the request for a missing import may not be known yet. The reports of
+/// one worker are in order, so all have arrived when it has answered a call or has ended.
+pub(in crate::driver) fn requests_reported(
+    page: &BrowserPage,
+    worker: &UnstartedWorker,
+) -> impl Future<Output = ()> + use<> {
+    let mut workers = page.context().history().workers.clone();
+    workers.retain(|running| without_fragment(&running.url) == without_fragment(&worker.url));
+    let answers = join_all(workers.iter().map(|running| running.realm.evaluate("0")));
+    async move { drop(tokio::time::timeout(ANSWER_TIME, answers).await) }
 }
 
-fn without_fragment(url: &str) -> &str {
-    url.split('#').next().unwrap_or_default()
+/// Returns the request for the worker's script, and those that may be for its imports.
+fn requests_of(page: &BrowserPage, worker: &UnstartedWorker) -> Vec<Arc<NetworkRequest>> {
+    let Some(script_request) = &worker.script_request else { return Vec::new() };
+    let may_be_import = |request: &&Arc<NetworkRequest>| {
+        request.began >= script_request.began
+            && request.sent.resource_type == "script"
+            && request.sent.url != script_request.sent.url
+            && origin_of(&request.sent.url) == origin_of(&worker.url)
+    };
+    let history = page.context().history();
+    let mut requests = Vec::from_iter(history.requests.kept(None).filter(may_be_import).cloned());
+    // Chromium reports a worker's requests without a frame. Firefox reports them as the page's,
+    // but before the page's `error` event.
+    if requests.iter().any(|request| request.frame.is_empty()) {
+        requests.retain(|request| request.frame.is_empty());
+    } else {
+        requests.retain(|request| request.began <= worker.reported_at);
+    }
+    requests.push(Arc::clone(script_request));
+    requests
 }
 
 /// Returns the exceptions for the page's workers that have not started. A worker is kept for a
@@ -87,7 +76,7 @@ pub(in crate::driver) fn take_exceptions(page: &BrowserPage) -> Vec<ConsoleEvent
     let workers = std::mem::take(&mut page.tracker().unstarted_workers);
     let mut exceptions = Vec::new();
     for worker in workers {
-        let requests = worker.requests(page);
+        let requests = requests_of(page, &worker);
         if requests.iter().any(|it| it.received.get().is_none() && !it.has_ended()) {
             page.tracker().unstarted_workers.push(worker);
         } else if was_loaded(&worker.url, &requests) {

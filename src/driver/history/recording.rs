@@ -96,14 +96,13 @@ pub(in crate::driver) fn add_worker(owner: &Owner, realm: Arc<dyn Realm>, url: S
     owner.context().log_event(owner.page_id(), ContextEvent::Worker(worker));
 }
 
-/// Marks the worker whose realm has this id as closed, if there is such a worker.
-pub(in crate::driver) fn end_worker(owner: &Owner, realm_id: &str) {
+/// Marks the worker whose realm has this id as closed and returns it, if there is such a worker.
+pub(in crate::driver) fn end_worker(owner: &Owner, realm_id: &str) -> Option<Arc<RunningWorker>> {
     let is_meant = |worker: &mut Arc<RunningWorker>| worker.realm.id() == realm_id;
-    let ended = owner.context().history().workers.extract_if(.., is_meant).next();
-    if let Some(worker) = ended {
-        worker.is_closed.store(true, SeqCst);
-        owner.context().log_event(owner.page_id(), ContextEvent::StateChanged);
-    }
+    let worker = owner.context().history().workers.extract_if(.., is_meant).next()?;
+    worker.is_closed.store(true, SeqCst);
+    owner.context().log_event(owner.page_id(), ContextEvent::StateChanged);
+    Some(worker)
 }
 
 /// Marks the workers and the sockets of a page that has closed as closed too. The browser reports

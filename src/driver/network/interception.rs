@@ -166,7 +166,7 @@ struct RecentUrls(VecDeque<String>);
 impl RecentUrls {
     fn add(&mut self, url: &str) {
         self.0.drain(..self.0.len().saturating_sub(PREFLIGHTS_KEPT));
-        self.0.push_back(url.split('#').next().unwrap_or_default().to_owned());
+        self.0.push_back(crate::web::without_fragment(url).to_owned());
     }
 
     fn contains(&self, url: &str) -> bool {

@@ -18,6 +18,7 @@ use crate::driver::page::frames::Frames;
 use crate::injected::calls::settle::PendingWork;
 use crate::injected::calls::{Cause, Work, WorkKind};
 use crate::protocol::{RequestChange, RequestStart};
+use crate::web::without_fragment;
 
 const FAILURES_KEPT: usize = 200;
 
@@ -44,6 +45,9 @@ pub(in crate::driver) struct OpenRequests {
     /// The signatures (see `OpenRequest::signature`) of the waited-for requests that have ended
     /// since `pending_work` was last called.
     ended: HashSet<String>,
+    /// For each URL of a script, how many workers the page has terminated before they began to run.
+    /// Chromium reports no end for the request for such a worker's script.
+    terminated_workers: HashMap<String, usize>,
     /// When a request last began or ended.
     active_at: Option<Instant>,
     /// The number of the last input that the main frame's document has had, or 0 if it has had
@@ -91,6 +95,14 @@ impl OpenRequest {
         let is_own_of_worker = self.input == 0 && matches!(self.kind.as_str(), "fetch" | "xhr");
         (is_own_of_worker && !self.is_wasm)
             .then(|| format!("worker {} {}", self.summary.method, self.url_without_query()))
+    }
+
+    /// Returns whether a frame is waiting for this script in order to start a worker with it.
+    fn is_awaited_worker_script(&self) -> bool {
+        self.kind == "script"
+            && self.document.is_empty()
+            && !self.frame.is_empty()
+            && self.summary.status.is_none()
     }
 
     fn is_code(&self) -> bool {
@@ -266,6 +278,41 @@ impl OpenRequests {
         });
     }
 
+    /// Drops the requests for the scripts of workers that the document of this frame was starting.
+    /// That document has gone, and the browser reports no end for them.
+    pub fn forget_starting_workers(&mut self, frame: &str) {
+        let is_gone = |_: &String, request: &mut OpenRequest| {
+            request.frame == frame && request.is_awaited_worker_script()
+        };
+        for (_, request) in self.open.extract_if(is_gone) {
+            self.terminated_workers.remove(&request.summary.url);
+        }
+    }
+
+    /// Notes that the page has terminated a worker, which may or may not have begun to run.
+    pub fn note_worker_terminated(&mut self, script_url: &str) {
+        *self.terminated_workers.entry(without_fragment(script_url).to_owned()).or_default() += 1;
+    }
+
+    /// Notes the end of a worker that was running, and whose script had therefore arrived.
+    pub fn note_running_worker_ended(&mut self, script_url: &str) {
+        if let Some(count) = self.terminated_workers.get_mut(without_fragment(script_url)) {
+            *count = count.saturating_sub(1);
+        }
+    }
+
+    /// Returns whether the request is for the script of a worker that has been terminated. The page
+    /// may have started another worker with the same script since, so the oldest requests count.
+    fn is_for_terminated_worker(&self, request: &OpenRequest) -> bool {
+        let Some(count) = self.terminated_workers.get(&request.summary.url) else { return false };
+        let is_older = |other: &&OpenRequest| {
+            other.is_awaited_worker_script()
+                && other.summary.url == request.summary.url
+                && other.since < request.since
+        };
+        request.is_awaited_worker_script() && self.open.values().filter(is_older).count() < *count
+    }
+
     pub fn forget_all(&mut self) {
         self.open.clear();
     }
@@ -316,7 +363,9 @@ impl OpenRequests {
                 ..Work::new(id, kind, format!("{method} {url}"))
             }
         };
-        let waited_for = self.open.iter().filter(|(_, request)| request.is_waited_for);
+        let waited_for = self.open.iter().filter(|(_, request)| {
+            request.is_waited_for && !self.is_for_terminated_worker(request)
+        });
         PendingWork { work: waited_for.map(work_of).collect(), ended: self.ended.drain().collect() }
     }
 
@@ -324,7 +373,10 @@ impl OpenRequests {
     pub fn unanswered(&self) -> Vec<RequestSummary> {
         let mut open = Vec::new();
         for request in self.open.values() {
-            if request.summary.status.is_none() && !request.is_favicon {
+            if request.summary.status.is_none()
+                && !request.is_favicon
+                && !self.is_for_terminated_worker(request)
+            {
                 open.push(request);
             }
         }

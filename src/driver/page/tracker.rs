@@ -9,13 +9,14 @@
 //! numbered from 1. Pending work is whatever the page has started and not finished, which steps
 //! wait for. The page scripts are Mendwright's own JavaScript, which runs in every document.
 
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use super::frames::Frames;
 use super::settle_state::SettleState;
 use crate::config::SettleSettings;
-use crate::driver::context::worker_start::UnstartedWorker;
 use crate::driver::input::tracker::{InputOutcome, InputTracker};
+use crate::driver::network::exchange::NetworkRequest;
 use crate::driver::network::requests::OpenRequests;
 use crate::injected::calls::{InputSignal, ScriptContext};
 use crate::protocol::{FrameEvent, ProtocolError, RequestChange};
@@ -41,6 +42,18 @@ pub(in crate::driver) struct PageTracker {
     pub workers_being_asked: usize,
 }
 
+/// A worker that the page has reported as not started.
+pub(in crate::driver) struct UnstartedWorker {
+    /// The frame that has created the worker.
+    pub frame: Option<String>,
+    /// The URL of the worker's script.
+    pub url: String,
+    /// The request for that script. There is none for a `blob:` or `data:` URL, or for a shared
+    /// worker in Firefox.
+    pub script_request: Option<Arc<NetworkRequest>>,
+    pub reported_at: Instant,
+}
+
 impl PageTracker {
     pub fn new(page_id: String, lacks_scripts: bool) -> Self {
         Self {
@@ -59,6 +72,9 @@ impl PageTracker {
 
     pub fn apply_frame_event(&mut self, event: &FrameEvent) {
         self.frames.apply_event(event, self.requests.input_in_document());
+        if let FrameEvent::Committed { frame, .. } | FrameEvent::Removed { frame } = event {
+            self.requests.forget_starting_workers(frame);
+        }
         match event {
             FrameEvent::Committed { frame, document, .. } if frame == self.frames.main_id() => {
                 self.navigated_to.get_or_insert_with(|| document.clone());

@@ -19,6 +19,8 @@ pub(crate) enum Signal<'a> {
     /// The script at this URL, which the page has given to a new worker, could not be loaded or
     /// parsed.
     WorkerNotStarted(&'a str),
+    /// The page has terminated a worker whose script is at this URL.
+    WorkerTerminated(&'a str),
     /// A message for the inspector, as JSON.
     Inspector(&'a str),
     Input(InputSignal<'a>),
@@ -66,6 +68,8 @@ impl<'a> Signal<'a> {
             Self::Copied(content)
         } else if let Some(url) = text.strip_prefix("worker not started ") {
             Self::WorkerNotStarted(url)
+        } else if let Some(url) = text.strip_prefix("worker terminated ") {
+            Self::WorkerTerminated(url)
         } else if let Some(json) = text.strip_prefix("inspector ") {
             Self::Inspector(json)
         } else if text == "reading clipboard" {

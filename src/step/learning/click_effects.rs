@@ -34,7 +34,7 @@ const NAMES_TIMEOUT: Duration = Duration::from_secs(2);
 /// like, and a page's polling, are no part of what a click does.
 pub(in crate::step) fn is_sent_by_input(request: &RequestData, input: &InputEffects) -> bool {
     let method = request.method.to_uppercase();
-    let url = request.url.split('#').next().unwrap_or_default();
+    let url = crate::web::without_fragment(&request.url);
     is_navigation(request)
         || request.is_beacon()
         || input.requests.iter().any(|line| line.split_once(' ') == Some((&method, url)))

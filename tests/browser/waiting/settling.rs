@@ -93,6 +93,27 @@ async fn pending_work_is_waited_for(
     Ok(())
 }
 
+/// Chromium reports no end for the request for such a worker's script.
+#[resilient_test]
+#[rstest]
+#[case::terminated("start().terminate(); finish()")]
+#[case::started_again(
+    "start().terminate(); const w = start(); w.onmessage = finish; w.postMessage(0)"
+)]
+#[case::page_left("start(); sleep(100).then(() => location = '/done')")]
+async fn a_worker_that_ends_before_it_runs_leaves_no_pending_work(
+    page: Page,
+    #[case] work: &str,
+) -> Result {
+    let start = "const start = () => new Worker('/worker.js?slow=500');";
+    let _site = open(&page, &format!("{start} go.onclick = () => {{ {work} }}")).await?;
+    page.locator("#go").click().await?;
+    assert_eq!(outcome(&page).await?, "done");
+    let failure = expect(page.locator("#out")).to_be_hidden().timeout(BRIEF).await.unwrap_err();
+    assert!(!failure.to_string().contains("GET http"), "{failure}");
+    Ok(())
+}
+
 #[resilient_test]
 #[rstest]
 #[case::slower_than_a_long_poll("ask(3500).then(finish)")]

@@ -141,6 +141,12 @@ async fn target_of_check(
         _ => drop(AgentBrowser::settle(&session.page()).await),
     }
     let line = &session.last_seen(number)?.line;
+    if expect == Expectation::Hidden
+        && let Some(renamed) = reference_after_renaming(session, line)
+    {
+        let problem = format!("e{number} is still there, as e{renamed} with another name.");
+        return Err(Answer::error(problem));
+    }
     match expect {
         Expectation::Hidden => match last_seen_target(session, line) {
             Some(target) => Ok(target),
@@ -155,6 +161,19 @@ async fn target_of_check(
         Expectation::Text | Expectation::ContainsText => session.current_target(target, true).await,
         _ => session.current_target(target, false).await,
     }
+}
+
+/// Returns the new reference of a control that has stayed in its row under another name, as when
+/// "Delete" has become "Deleting…". A locator with the old name would no longer find it.
+fn reference_after_renaming(session: &Session, line: &ElementLine) -> Option<usize> {
+    let row_text = |line: &ElementLine| line.row_words.as_ref().map(|row| row.text.clone());
+    let now = session.view.lines.iter().find(|now| now.line.pin == line.pin)?;
+    let is_renamed = line.is_control
+        && now.line.role == line.role
+        && now.line.name != line.name
+        && line.words.name.is_some()
+        && row_text(&now.line) == row_text(line);
+    now.number.filter(|_| is_renamed)
 }
 
 /// Returns a locator like that of `last_seen_target` for each further text of the element's row, or

@@ -118,6 +118,10 @@ async fn a_check_of_absence_does_not_pass_while_its_element_is_there() {
     for name in [r#"button "Delete""#, "listitem"] {
         agent.fails("check", hidden(&reference(&page, name)), r#".filter("Invoice A")"#).await;
     }
+    let page = show(&agent, &rows("this.textContent = 'Deleting'")).await;
+    let button = reference(&page, r#"button "Delete""#);
+    agent.click(&button).await;
+    agent.fails("check", hidden(&button), "is still there").await;
     let button = reference(&show(&agent, &rows("a.remove()")).await, r#"button "Delete""#);
     agent.click(&button).await;
     let passed = agent.ok("check", hidden(&button)).await;

@@ -73,6 +73,7 @@ async fn a_reference_ends_when_the_page_by_itself_shows_another_record() {
         (format!("<p id=who>Al</p><div>{DELETE}</div><div><button>Keep</button></div>"), SHOW_BO),
         ("<p id=who>Al</p><a href=#remove>Delete</a>".to_owned(), SHOW_BO),
         (format!("<div aria-live=polite><p id=who>Al</p>{DELETE}</div>"), SHOW_BO),
+        (format!("</div><p id=who>Al</p>{DELETE}<div>"), SHOW_BO),
         (format!("{many_texts}<p id=who>Al</p>{DELETE}"), SHOW_BO),
     ] {
         let outline = page.open(&format!("<div id=card>{card}</div>")).await;

@@ -4,6 +4,7 @@
 // DOM marks the edges of that card. So the card is taken to be the smallest element around the
 // control that has any words, together with the words before that element in the next larger one.
 // The smallest may be only the card's footer, and a record's name usually comes before its buttons.
+// For a control that is directly in the body, only the words before it count.
 
 import { isCheckboxOrRadio, isField } from '../dom/controls.js';
 import { isContentElement, normalise } from '../dom/text.js';
@@ -71,6 +72,8 @@ export function newNearbyWordsReader() {
   const wordsWithin = oncePerElement(outer => wordsAndValuesIn(renderedChildrenOf(outer), outer));
   const wordsBefore = oncePerElement(inner => nearestWordsAround(inner, wordsBeforeChild).words);
   return control => {
+    if (renderedParentOf(control) === document.body)
+      return wordsBeforeChild(document.body, control);
     const { outer, words } = nearestWordsAround(control, wordsWithin);
     return outer ? [...wordsBefore(outer), ...words] : [];
   };

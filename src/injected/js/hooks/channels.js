@@ -175,10 +175,16 @@ export function hookServerChannels() {
 function hookWorkers() {
   const messageOf = getter(ErrorEvent.prototype, 'message');
   const portOf = getter(globals.SharedWorker?.prototype, 'port');
+  /**
+   * The URL of each worker's script, until the worker is terminated.
+   * @type {WeakMap<object, string>}
+   */
+  const scriptUrls = new WeakMap();
   for (const name of ['Worker', 'SharedWorker']) {
     observeConstructor(globalThis, name, (worker, args) => {
       const id = openChannel('worker', urlOf(args[0]), true);
       reportArrivals(portOf(worker) ?? worker, id);
+      mapSet(scriptUrls, worker, urlOf(args[0]));
       // An error event with a message is an exception, which the worker survives. An error event
       // without one means that the worker's script could not be loaded or parsed.
       listen(worker, 'error', event => {
@@ -191,6 +197,9 @@ function hookWorkers() {
   hookSend(globals.Worker?.prototype, 'postMessage');
   observe(globals.Worker?.prototype, 'terminate', (_, worker) => {
     report('close', mapGet(channelIds, worker));
+    const scriptUrl = mapGet(scriptUrls, worker);
+    if (scriptUrl) report('workerTerminated', scriptUrl);
+    mapSet(scriptUrls, worker, '');
   });
 
   const scriptOf = getter(globals.ServiceWorker?.prototype, 'scriptURL');

@@ -101,6 +101,7 @@ const HOOK_EVENTS = {
   withCredentials: url => signal(`sending with credentials ${URL.parse(url, document.baseURI)}`),
   synchronous: url => signal(`sending synchronously ${URL.parse(url, document.baseURI)}`),
   workerNotStarted: url => signal(`worker not started ${URL.parse(url, document.baseURI)}`),
+  workerTerminated: url => signal(`worker terminated ${URL.parse(url, document.baseURI)}`),
   fault: noteTrackingError,
 };
 
