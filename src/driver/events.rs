@@ -15,6 +15,7 @@ use super::network::routing;
 use super::owner::Owner;
 use super::page::dialogs::{BrowserDialog, FileChooserField};
 use super::page::exposed::{self, ExposedCall};
+use super::page::tracker::UnstartedWorker;
 use super::page_and_context::{BrowserContext, BrowserPage, ContextEvent};
 use super::video;
 use crate::injected::calls::{InputSignal, ScriptContext, Signal};
@@ -196,7 +197,8 @@ fn on_request_changed(owner: &Owner, id: &str, change: RequestChange) {
 /// Reports a worker that has not started, once the worker's requests are known. Until then the
 /// worker counts as pending work, which steps and the end of a test wait for.
 fn on_worker_not_started(page: &BrowserPage, frame: Option<&str>, url: &str) {
-    let worker = worker_start::unstarted_worker(page, frame, url);
+    let (frame, url) = (frame.map(str::to_owned), url.to_owned());
+    let worker = UnstartedWorker { frame, url, reported_at: Instant::now() };
     let requests_reported = worker_start::requests_reported(page, &worker);
     page.tracker().workers_being_asked += 1;
     let runtime = page.context().runtime();

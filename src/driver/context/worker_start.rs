@@ -5,7 +5,7 @@
 //! page error. So the requests have to show which of the two has happened.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::driver::BrowserPage;
 use crate::driver::network::exchange::NetworkRequest;
@@ -17,20 +17,6 @@ use crate::web::{origin_of, without_fragment};
 /// A worker that has not started answers or ends at once. This limit is for another worker with the
 /// same script, which may be in the middle of a long computation.
 const ANSWER_TIME: Duration = Duration::from_secs(2);
-
-/// Describes a worker that has not started. Call this as the page's report arrives, since the page
-/// may start another worker with the same script.
-pub(in crate::driver) fn unstarted_worker(
-    page: &BrowserPage,
-    frame: Option<&str>,
-    url: &str,
-) -> UnstartedWorker {
-    let history = page.context().history();
-    let script_request =
-        history.requests.kept(None).rfind(|it| it.sent.url == without_fragment(url)).cloned();
-    let (frame, url) = (frame.map(str::to_owned), url.to_owned());
-    UnstartedWorker { frame, url, script_request, reported_at: Instant::now() }
-}
 
 /// Returns a future that ends when the workers with this script have reported all the requests
 /// that they have made so far, or else after `ANSWER_TIME`.
@@ -48,9 +34,24 @@ pub(in crate::driver) fn requests_reported(
     async move { drop(tokio::time::timeout(ANSWER_TIME, answers).await) }
 }
 
+/// Returns the request for the worker's script. There is none for a `blob:` or `data:` URL, or for a
+/// shared worker in Firefox.
+fn script_request_of(page: &BrowserPage, worker: &UnstartedWorker) -> Option<Arc<NetworkRequest>> {
+    let is_for_script = |request: &&Arc<NetworkRequest>| {
+        request.sent.url == without_fragment(&worker.url) && request.began <= worker.reported_at
+    };
+    let requests =
+        Vec::from_iter(page.context().history().requests.kept(None).filter(is_for_script).cloned());
+    // The page's `error` listener may start the same script again. Chromium can report that request
+    // before the event, but it is for a worker that is still to come.
+    let open_requests = &page.tracker().requests;
+    let of_earlier_worker = requests.iter().rfind(|it| !open_requests.is_worker_to_come(&it.id));
+    of_earlier_worker.or(requests.last()).cloned()
+}
+
 /// Returns the request for the worker's script, and those that may be for its imports.
 fn requests_of(page: &BrowserPage, worker: &UnstartedWorker) -> Vec<Arc<NetworkRequest>> {
-    let Some(script_request) = &worker.script_request else { return Vec::new() };
+    let Some(script_request) = script_request_of(page, worker) else { return Vec::new() };
     let may_be_import = |request: &&Arc<NetworkRequest>| {
         request.began >= script_request.began
             && request.sent.resource_type == "script"
@@ -66,7 +67,7 @@ fn requests_of(page: &BrowserPage, worker: &UnstartedWorker) -> Vec<Arc<NetworkR
     } else {
         requests.retain(|request| request.began <= worker.reported_at);
     }
-    requests.push(Arc::clone(script_request));
+    requests.push(script_request);
     requests
 }
 

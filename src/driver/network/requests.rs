@@ -289,6 +289,12 @@ impl OpenRequests {
         }
     }
 
+    /// Returns whether the request with this id is for the script of a worker that the browser has
+    /// not created yet.
+    pub fn is_worker_to_come(&self, id: &str) -> bool {
+        self.open.get(id).is_some_and(OpenRequest::is_awaited_worker_script)
+    }
+
     /// Notes that the page has terminated a worker, which may or may not have begun to run.
     pub fn note_worker_terminated(&mut self, script_url: &str) {
         *self.terminated_workers.entry(without_fragment(script_url).to_owned()).or_default() += 1;

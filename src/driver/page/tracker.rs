@@ -9,14 +9,12 @@
 //! numbered from 1. Pending work is whatever the page has started and not finished, which steps
 //! wait for. The page scripts are Mendwright's own JavaScript, which runs in every document.
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::frames::Frames;
 use super::settle_state::SettleState;
 use crate::config::SettleSettings;
 use crate::driver::input::tracker::{InputOutcome, InputTracker};
-use crate::driver::network::exchange::NetworkRequest;
 use crate::driver::network::requests::OpenRequests;
 use crate::injected::calls::{InputSignal, ScriptContext};
 use crate::protocol::{FrameEvent, ProtocolError, RequestChange};
@@ -48,9 +46,6 @@ pub(in crate::driver) struct UnstartedWorker {
     pub frame: Option<String>,
     /// The URL of the worker's script.
     pub url: String,
-    /// The request for that script. There is none for a `blob:` or `data:` URL, or for a shared
-    /// worker in Firefox.
-    pub script_request: Option<Arc<NetworkRequest>>,
     pub reported_at: Instant,
 }
 
