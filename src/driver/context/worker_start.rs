@@ -34,8 +34,8 @@ pub(in crate::driver) fn requests_reported(
     async move { drop(tokio::time::timeout(ANSWER_TIME, answers).await) }
 }
 
-/// Returns the request for the worker's script. There is none for a `blob:` or `data:` URL, or for a
-/// shared worker in Firefox.
+/// Returns the request for the worker's script. There is none for a `blob:` or `data:` URL, or for
+/// a shared worker in Firefox.
 fn script_request_of(page: &BrowserPage, worker: &UnstartedWorker) -> Option<Arc<NetworkRequest>> {
     let is_for_script = |request: &&Arc<NetworkRequest>| {
         request.sent.url == without_fragment(&worker.url) && request.began <= worker.reported_at

@@ -7,8 +7,9 @@
 //!
 //! A control that is in no row may be in a lone card, which the page can fill with another record.
 //! So its reference also ends when the words around it change, unless the agent's own step has
-//! changed them, as when a click on "Save" makes the page say "Saved". Even then, it passes to a new
-//! node only if the step was on this very control. A step elsewhere may have opened another record.
+//! changed them, as when a click on "Save" makes the page say "Saved". Even then, it passes to a
+//! new node only if the step was on this very control, since a step elsewhere may have opened
+//! another record.
 
 use std::collections::HashMap;
 use std::hash::Hash;

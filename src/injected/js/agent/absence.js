@@ -11,7 +11,10 @@ import { isMasked } from '../read/privacy.js';
 import { countsOfTexts, isAmountOrTime, isRowOrCard } from './identity.js';
 import { oncePerElement } from './once-per-element.js';
 
-/** @typedef {{ role?: string, name?: string, text?: string, otherTexts?: string[] }} LocatorWords */
+/**
+ * `otherTexts` is for a row or a card: further texts that it has and its neighbours do not.
+ * @typedef {{ role?: string, name?: string, text?: string, otherTexts?: string[] }} LocatorWords
+ */
 
 const ROW_ROLES = ['row', 'listitem', 'article'];
 const MOST_TEXT_NODES_READ = 20;
@@ -48,8 +51,8 @@ function firstTextNodeIn(element) {
 }
 
 /**
- * Returns a function that gives the words for an element and, if it is a control, those for its row.
- * The function is valid until the DOM changes.
+ * Returns a function that gives the words for an element and, if it is a control, those for its
+ * row. The function is valid until the DOM changes.
  * @returns {(line: { element: Element, role: string, name: string, isControl?: boolean }) =>
  *   { words: LocatorWords, rowWords?: LocatorWords }}
  */

@@ -22,8 +22,8 @@ const UNRELATED_TO_NEIGHBOURS =
 const RELATIVE_TIME = /\b\d+ ?[a-z]+ ago\b/g;
 
 /**
- * Adds to `texts` the texts in `nodes`, which are children of `parent`, and the values of their text
- * fields. With `onlyValues`, adds the values alone.
+ * Adds to `texts` the texts in `nodes`, which are children of `parent`, and the values of their
+ * text fields. With `onlyValues`, adds the values alone.
  * @type {(nodes: Node[], parent: Element, texts?: string[], onlyValues?: boolean) => string[]}
  */
 function wordsAndValuesIn(nodes, parent, texts = [], onlyValues = false) {
