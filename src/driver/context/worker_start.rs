@@ -43,9 +43,10 @@ fn script_request_of(page: &BrowserPage, worker: &UnstartedWorker) -> Option<Arc
     let requests =
         Vec::from_iter(page.context().history().requests.kept(None).filter(is_for_script).cloned());
     // The page's `error` listener may start the same script again. Chromium can report that request
-    // before the event, but it is for a worker that is still to come.
+    // before the event, but it belongs to the new worker, which the browser has not created yet.
     let open_requests = &page.tracker().requests;
-    let of_earlier_worker = requests.iter().rfind(|it| !open_requests.is_worker_to_come(&it.id));
+    let of_earlier_worker =
+        requests.iter().rfind(|it| !open_requests.has_request_for_starting_worker(&it.id));
     of_earlier_worker.or(requests.last()).cloned()
 }
 

@@ -9,6 +9,7 @@ use crate::driver::changes::ChangeNotifier;
 use crate::injected::calls::ScriptContext;
 use crate::protocol::{Headers, RequestData};
 use crate::record::Record;
+use crate::web::without_fragment;
 
 /// How many entries each list in `Preflights` keeps before the oldest are dropped. Few are needed,
 /// since a request follows its CORS preflight at once.
@@ -166,7 +167,7 @@ struct RecentUrls(VecDeque<String>);
 impl RecentUrls {
     fn add(&mut self, url: &str) {
         self.0.drain(..self.0.len().saturating_sub(PREFLIGHTS_KEPT));
-        self.0.push_back(crate::web::without_fragment(url).to_owned());
+        self.0.push_back(without_fragment(url).to_owned());
     }
 
     fn contains(&self, url: &str) -> bool {

@@ -97,8 +97,9 @@ impl OpenRequest {
             .then(|| format!("worker {} {}", self.summary.method, self.url_without_query()))
     }
 
-    /// Returns whether a frame is waiting for this script in order to start a worker with it.
-    fn is_awaited_worker_script(&self) -> bool {
+    /// Returns whether this request is for the script of a starting worker: one that a frame has
+    /// asked for, and that Chromium creates only when the script has arrived.
+    fn is_for_starting_worker(&self) -> bool {
         self.kind == "script"
             && self.document.is_empty()
             && !self.frame.is_empty()
@@ -282,17 +283,17 @@ impl OpenRequests {
     /// That document has gone, and the browser reports no end for them.
     pub fn forget_starting_workers(&mut self, frame: &str) {
         let is_gone = |_: &String, request: &mut OpenRequest| {
-            request.frame == frame && request.is_awaited_worker_script()
+            request.frame == frame && request.is_for_starting_worker()
         };
         for (_, request) in self.open.extract_if(is_gone) {
             self.terminated_workers.remove(&request.summary.url);
         }
     }
 
-    /// Returns whether the request with this id is for the script of a worker that the browser has
-    /// not created yet.
-    pub fn is_worker_to_come(&self, id: &str) -> bool {
-        self.open.get(id).is_some_and(OpenRequest::is_awaited_worker_script)
+    /// Returns whether the request with this id is for the script of a starting worker, which the
+    /// browser has not created yet.
+    pub fn has_request_for_starting_worker(&self, id: &str) -> bool {
+        self.open.get(id).is_some_and(OpenRequest::is_for_starting_worker)
     }
 
     /// Notes that the page has terminated a worker, which may or may not have begun to run.
@@ -308,15 +309,16 @@ impl OpenRequests {
     }
 
     /// Returns whether the request is for the script of a worker that has been terminated. The page
-    /// may have started another worker with the same script since, so the oldest requests count.
+    /// may have started another worker with the same script since. So if two such workers were
+    /// terminated, for example, this is true only for the two oldest requests for that script.
     fn is_for_terminated_worker(&self, request: &OpenRequest) -> bool {
         let Some(count) = self.terminated_workers.get(&request.summary.url) else { return false };
         let is_older = |other: &&OpenRequest| {
-            other.is_awaited_worker_script()
+            other.is_for_starting_worker()
                 && other.summary.url == request.summary.url
                 && other.since < request.since
         };
-        request.is_awaited_worker_script() && self.open.values().filter(is_older).count() < *count
+        request.is_for_starting_worker() && self.open.values().filter(is_older).count() < *count
     }
 
     pub fn forget_all(&mut self) {

@@ -35,7 +35,7 @@ pub(in crate::driver) struct PageTracker {
     /// The id of the first document that the test's last navigation has led to, if any.
     pub navigated_to: Option<String>,
     /// The workers that have not started, and that have a request whose response is not known yet.
-    pub(in crate::driver) unstarted_workers: Vec<UnstartedWorker>,
+    pub unstarted_workers: Vec<UnstartedWorker>,
     /// How many more workers have not started, and are still being asked to report their requests.
     pub workers_being_asked: usize,
 }
@@ -46,6 +46,7 @@ pub(in crate::driver) struct UnstartedWorker {
     pub frame: Option<String>,
     /// The URL of the worker's script.
     pub url: String,
+    /// When the page's report arrived.
     pub reported_at: Instant,
 }
 
@@ -67,19 +68,18 @@ impl PageTracker {
 
     pub fn apply_frame_event(&mut self, event: &FrameEvent) {
         self.frames.apply_event(event, self.requests.input_in_document());
-        if let FrameEvent::Committed { frame, .. } | FrameEvent::Removed { frame } = event {
-            self.requests.forget_starting_workers(frame);
-        }
-        match event {
+        let frame = match event {
             FrameEvent::Committed { frame, document, .. } if frame == self.frames.main_id() => {
                 self.navigated_to.get_or_insert_with(|| document.clone());
                 self.requests.document_replaced();
                 self.settling.outlasted.clear();
                 self.lacks_scripts = false;
+                frame
             }
-            FrameEvent::Committed { .. } | FrameEvent::Removed { .. } => {}
+            FrameEvent::Committed { frame, .. } | FrameEvent::Removed { frame } => frame,
             _ => return,
-        }
+        };
+        self.requests.forget_starting_workers(frame);
         self.requests.forget_replaced_documents(&self.frames);
         self.settling.expect_frame();
     }

@@ -22,6 +22,7 @@ use crate::session::{LastClick, StepScope};
 use crate::sorting;
 use crate::step::waiting::policy::WaitClass;
 use crate::step::waiting::settling::Settling;
+use crate::web::without_fragment;
 
 /// The longest that the end of a test waits for the page to react to a click that is new to memory.
 const FINAL_CLICK_TIMEOUT: Duration = Duration::from_secs(1);
@@ -34,7 +35,7 @@ const NAMES_TIMEOUT: Duration = Duration::from_secs(2);
 /// like, and a page's polling, are no part of what a click does.
 pub(in crate::step) fn is_sent_by_input(request: &RequestData, input: &InputEffects) -> bool {
     let method = request.method.to_uppercase();
-    let url = crate::web::without_fragment(&request.url);
+    let url = without_fragment(&request.url);
     is_navigation(request)
         || request.is_beacon()
         || input.requests.iter().any(|line| line.split_once(' ') == Some((&method, url)))

@@ -58,9 +58,9 @@ pub async fn act(session: &mut Session, options: &Act) -> ToolResult {
     Ok(answer)
 }
 
-/// Ends those references of `later_steps` whose lone card the page has changed since it was last
-/// read. After the first step, such a change would be taken for that step's doing. A step whose
-/// reference has ended fails when its turn comes.
+/// Ends each reference in `later_steps` if the words around its control have changed since the page
+/// was last read. Once the first step has run, such a change would look as if that step had caused
+/// it. Errors are ignored here, since a step whose reference has ended fails when its turn comes.
 async fn end_outdated_references(session: &mut Session, later_steps: &[ActStep]) {
     for target in later_steps.iter().filter_map(|step| step.target.as_deref()) {
         let known = number_of(target).and_then(|number| session.references.last_seen(number));

@@ -1,10 +1,11 @@
 //! The `check` tool. Each check is made through the same API as a test's assertion, and is added to
 //! the test's code only if it holds.
 
-use mendwright::__private::{AgentBrowser, ElementLine, LocatorWords, StatementCall, rust_literal};
+use mendwright::__private::{AgentBrowser, StatementCall, rust_literal};
 use mendwright::expect;
 
 use super::effects::finish_step;
+use super::hidden_targets;
 use super::references::number_of;
 use super::session::{Session, Target};
 use crate::mcp::answer::{Answer, ToolResult};
@@ -74,7 +75,7 @@ async fn run_check(session: &mut Session, check: &Check) -> ToolResult {
         let call = StatementCall::Assertion(call);
         return Ok(finish_step(session, session.page_variable(), call, Vec::new(), &mark).await);
     };
-    let target = target_of_check(session, named, check.expect).await?;
+    let (target, further_targets) = targets_of_check(session, named, check.expect).await?;
     let of_element = expect(&target.locator);
     let (step, call) = match check.expect {
         Expectation::Hidden => (of_element.to_be_hidden(), "to_be_hidden()".to_owned()),
@@ -98,11 +99,7 @@ async fn run_check(session: &mut Session, check: &Check) -> ToolResult {
         _ => (of_element.to_be_visible(), "to_be_visible()".to_owned()),
     };
     target.restrict(step).await?;
-    let mut by_other_texts = Vec::new();
-    if let Some(number) = number_of(named).filter(|_| check.expect == Expectation::Hidden) {
-        by_other_texts = targets_by_other_texts(session, &session.last_seen(number)?.line);
-    }
-    for other in &by_other_texts {
+    for other in &further_targets {
         other.restrict(expect(&other.locator).to_be_hidden()).await?;
     }
     let is_of_absence = check.expect == Expectation::Hidden
@@ -119,7 +116,7 @@ async fn run_check(session: &mut Session, check: &Check) -> ToolResult {
     }
     session.steps.has_check |= is_proved;
     let mut answer = Answer::default();
-    for Target { code, .. } in [target].into_iter().chain(by_other_texts) {
+    for Target { code, .. } in [target].into_iter().chain(further_targets) {
         let call = StatementCall::Assertion(call.clone());
         answer.append(finish_step(session, code, call, Vec::new(), &mark).await);
     }
@@ -130,94 +127,24 @@ async fn run_check(session: &mut Session, check: &Check) -> ToolResult {
     Ok(answer)
 }
 
-async fn target_of_check(
+/// Returns the target of a check, and the further targets that a check of `hidden` must also find
+/// hidden.
+async fn targets_of_check(
     session: &mut Session,
     target: &str,
     expect: Expectation,
-) -> ToolResult<Target> {
-    let Some(number) = number_of(target) else { return session.target(target, false).await };
-    match expect {
-        Expectation::Hidden => session.read_settled_page().await?,
-        _ => drop(AgentBrowser::settle(&session.page()).await),
-    }
-    let line = &session.last_seen(number)?.line;
-    if expect == Expectation::Hidden
-        && let Some(renamed) = reference_after_renaming(session, line)
-    {
-        let problem = format!("e{number} is still there, as e{renamed} with another name.");
-        return Err(Answer::error(problem));
-    }
-    match expect {
-        Expectation::Hidden => match last_seen_target(session, line) {
-            Some(target) => Ok(target),
-            None if session.position_of(number).is_ok() => session.target(target, false).await,
-            None => Err(Answer::error(format!(
-                "e{number} had nothing to look for it by. Give a selector."
-            ))),
-        },
-        Expectation::Enabled if !line.is_control => {
-            Err(Answer::error(format!("e{number} is no control, so it is always enabled.")))
-        }
-        Expectation::Text | Expectation::ContainsText => session.current_target(target, true).await,
-        _ => session.current_target(target, false).await,
-    }
-}
-
-/// Returns the new reference of a control that has stayed in its row under another name, as when
-/// "Delete" has become "Deleting…". A locator with the old name would no longer find it.
-fn reference_after_renaming(session: &Session, line: &ElementLine) -> Option<usize> {
-    let row_text = |line: &ElementLine| line.row_words.as_ref().map(|row| row.text.clone());
-    let now = session.view.lines.iter().find(|now| now.line.pin == line.pin)?;
-    let is_renamed = line.is_control
-        && now.line.role == line.role
-        && now.line.name != line.name
-        && line.words.name.is_some()
-        && row_text(&now.line) == row_text(line);
-    now.number.filter(|_| is_renamed)
-}
-
-/// Returns a locator like that of `last_seen_target` for each further text of the element's row, or
-/// of the element if it is a row. A row has not gone if only its first text has changed.
-fn targets_by_other_texts(session: &Session, line: &ElementLine) -> Vec<Target> {
-    let target_by = |text: &String| {
-        let mut line = line.clone();
-        line.row_words.as_mut().unwrap_or(&mut line.words).text = Some(text.clone());
-        last_seen_target(session, &line)
+) -> ToolResult<(Target, Vec<Target>)> {
+    let Some(number) = number_of(target) else {
+        return Ok((session.target(target, false).await?, Vec::new()));
     };
-    let row_words = line.row_words.as_ref().unwrap_or(&line.words);
-    row_words.other_texts.iter().filter_map(target_by).collect()
-}
-
-/// Returns a locator for a check that a reference's element has gone. That the reference has ended
-/// is no proof: it also ends when its element's row changes.
-fn last_seen_target(session: &Session, line: &ElementLine) -> Option<Target> {
-    let mut target: Option<Target> = None;
-    for LocatorWords { role, name, text, .. } in line.row_words.iter().chain([&line.words]) {
-        let selector = format!("role={}", role.as_deref().unwrap_or_default());
-        let (mut locator, mut code) = match (&target, role, text) {
-            (None, None, Some(text)) => {
-                let code =
-                    format!("{}.get_by_text({})", session.page_variable(), rust_literal(text));
-                target = Some(Target {
-                    locator: session.page().get_by_text(text),
-                    code,
-                    is_reference: true,
-                });
-                continue;
-            }
-            (_, None, _) => return None,
-            (None, ..) => (session.page().locator(&selector), session.page_variable()),
-            (Some(row), ..) => (row.locator.locator(&selector), row.code.clone()),
-        };
-        code += &format!(".locator({})", rust_literal(&selector));
-        if let Some(name) = name {
-            locator = locator.name(name).exact();
-            code += &format!(".name({}).exact()", rust_literal(name));
-        } else if let Some(text) = text {
-            locator = locator.filter(text);
-            code += &format!(".filter({})", rust_literal(text));
-        }
-        target = Some(Target { locator, code, is_reference: true });
+    if expect == Expectation::Hidden {
+        return hidden_targets::targets_for(session, number).await;
     }
-    target.filter(|it| line.frames.is_empty() && session.refuse_secret_in(&it.code).is_ok())
+    AgentBrowser::settle(&session.page()).await;
+    let is_control = session.last_seen(number)?.line.is_control;
+    if expect == Expectation::Enabled && !is_control {
+        return Err(Answer::error(format!("e{number} is no control, so it is always enabled.")));
+    }
+    let checks_text = matches!(expect, Expectation::Text | Expectation::ContainsText);
+    Ok((session.current_target(target, checks_text).await?, Vec::new()))
 }

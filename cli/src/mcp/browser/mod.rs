@@ -4,6 +4,7 @@
 mod actions;
 mod checks;
 mod effects;
+mod hidden_targets;
 mod outline_text;
 mod references;
 mod session;

@@ -5,11 +5,12 @@
 //! If the node is replaced, the reference passes to a new node in the same *place* (that identity
 //! with the URL and the element's text), provided that neither node shares its place with another.
 //!
-//! A control that is in no row may be in a lone card, which the page can fill with another record.
-//! So its reference also ends when the words around it change, unless the agent's own step has
-//! changed them, as when a click on "Save" makes the page say "Saved". Even then, it passes to a
-//! new node only if the step was on this very control, since a step elsewhere may have opened
-//! another record.
+//! A control that is in no row may be in a *lone card*: a part of the page that shows one record at
+//! a time, such as a detail pane. The page can put another record there. So the control's reference
+//! also ends when the words around the control change, unless the agent's own step has changed
+//! them, as when a click on "Save" makes the page say "Saved". If that step has also replaced the
+//! control's node, the reference passes on only if the step was on this very control. A step
+//! elsewhere may have opened another record.
 
 use std::collections::HashMap;
 use std::hash::Hash;

@@ -207,8 +207,8 @@ impl Session {
     }
 
     /// Like `target`, for a page that may have changed since it was read. The page is read again
-    /// only if its scripts cannot follow the element from the last reading, or if the element has
-    /// twins, which they cannot count.
+    /// only if its scripts cannot follow the element from the last reading, or if other elements
+    /// had the same identity. The scripts cannot tell whether one of those has taken its node.
     pub async fn current_target(&mut self, target: &str, checks_text: bool) -> ToolResult<Target> {
         let Some(number) = number_of(target) else { return self.target(target, false).await };
         if self.last_seen(number)?.alike_count == 1

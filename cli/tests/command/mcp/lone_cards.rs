@@ -1,4 +1,5 @@
-//! References to controls that are in no row, and whose record only the words around them tell.
+//! References to controls in a lone card: a part of the page that shows one record at a time. Only
+//! the words around such a control say which record it acts on.
 
 use std::sync::{Arc, Mutex};
 
@@ -108,7 +109,8 @@ async fn a_step_elsewhere_or_a_wait_does_not_hide_the_change_of_record() {
     let steps = json!({ "steps": [click(&reference(&outline, "Delete"))] });
     *page.next_script.lock().unwrap() =
         format!("setTimeout(() => {{ {SHOW_BO}; remove.disabled = false }}, 700)");
-    page.agent.fails("act", steps, "Step 1 has failed").await;
+    let refusal = page.agent.fails("act", steps, "Step 1 has failed").await;
+    assert_contains_all(&refusal, &["Bo"]);
 }
 
 #[tokio::test]

@@ -4,7 +4,7 @@
 
 import { acceptedNamesOf } from '../aria/playwright-names.js';
 import { acceptedRolesOf } from '../aria/playwright-roles.js';
-import { isField } from '../dom/controls.js';
+import { ANY_BUTTON, isField } from '../dom/controls.js';
 import { isContentElement, normalise } from '../dom/text.js';
 import { closestRendered, matchesSelector } from '../dom/tree.js';
 import { isMasked } from '../read/privacy.js';
@@ -19,6 +19,7 @@ import { oncePerElement } from './once-per-element.js';
 const ROW_ROLES = ['row', 'listitem', 'article'];
 const MOST_TEXT_NODES_READ = 20;
 const MOST_OTHER_TEXTS = 2;
+const LONGEST_LOCATOR_TEXT = 60;
 
 /**
  * Returns the starts of the first text nodes in the element, each with the element that it is in.
@@ -30,7 +31,10 @@ function* firstTextNodesIn(element) {
   for (let count = 0; count < MOST_TEXT_NODES_READ && walker.nextNode(); count++) {
     const { parentElement: parent, nodeValue } = walker.currentNode;
     const whole = normalise(nodeValue ?? '');
-    const text = whole.length > 60 ? Array.from(whole).slice(0, 60).join('').trim() : whole;
+    const text =
+      whole.length > LONGEST_LOCATOR_TEXT
+        ? Array.from(whole).slice(0, LONGEST_LOCATOR_TEXT).join('').trim()
+        : whole;
     if (text && parent && isContentElement(parent) && !isField(parent) && !isMasked(parent))
       yield { text, parent };
   }
@@ -57,23 +61,28 @@ function firstTextNodeIn(element) {
  *   { words: LocatorWords, rowWords?: LocatorWords }}
  */
 export function newLocatorWordsReader() {
-  const textsIn = oncePerElement(row => {
+  const textsOutsideButtonsOf = oncePerElement(row => {
     const outsideButtons = Array.from(firstTextNodesIn(row)).filter(
-      ({ parent }) => !parent.closest('button, [role=button], label'),
+      ({ parent }) => !parent.closest(`${ANY_BUTTON}, label`),
     );
     return [...new Set(outsideButtons.map(({ text }) => text))];
   });
-  const textCountsIn = oncePerElement(list => countsOfTexts(Array.from(list.children, textsIn)));
+  const textCountsIn = oncePerElement(list =>
+    countsOfTexts(Array.from(list.children, textsOutsideButtonsOf)),
+  );
 
   // A row's first text may be its status, which changes while the row stays. So the row is also
   // known by its other texts that no neighbour has.
-  const textsOf = oncePerElement(element => {
+  const locatorTextsOf = oncePerElement(element => {
     const text = firstTextNodeIn(element);
     if (!element.parentElement || !isRowOrCard(element)) return { text };
     const counts = textCountsIn(element.parentElement);
     const isOwn = (/** @type {string} */ other) =>
       other !== text && counts.get(other) === 1 && !isAmountOrTime(other);
-    return { text, otherTexts: textsIn(element).filter(isOwn).slice(0, MOST_OTHER_TEXTS) };
+    return {
+      text,
+      otherTexts: textsOutsideButtonsOf(element).filter(isOwn).slice(0, MOST_OTHER_TEXTS),
+    };
   });
 
   return ({ element, role, name, isControl }) => {
@@ -81,9 +90,12 @@ export function newLocatorWordsReader() {
     // Names take long to work out, and a cell or a heading is found as well by its text.
     const needsName = name !== '' && (isControl || !element.textContent?.trim());
     const hasName = hasRole && needsName && acceptedNamesOf(element).includes(name);
-    const words = { role: hasRole ? role : undefined, ...(hasName ? { name } : textsOf(element)) };
+    const words = {
+      role: hasRole ? role : undefined,
+      ...(hasName ? { name } : locatorTextsOf(element)),
+    };
     const row = isControl && closestRendered(element, it => matchesSelector(it, 'tr, li, article'));
     const rowRole = row && acceptedRolesOf(row).find(it => ROW_ROLES.includes(it));
-    return { words, rowWords: rowRole ? { role: rowRole, ...textsOf(row) } : undefined };
+    return { words, rowWords: rowRole ? { role: rowRole, ...locatorTextsOf(row) } : undefined };
   };
 }

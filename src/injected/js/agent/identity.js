@@ -5,7 +5,7 @@
 // also use the node of one row's button for the next row when the first row is deleted. So an
 // element's identity has what the rows, headings and dialogs around it say that it is about.
 
-import { isCheckboxOrRadio, isField, isWidget } from '../dom/controls.js';
+import { ANY_BUTTON, isCheckboxOrRadio, isField, isWidget } from '../dom/controls.js';
 import { isContentElement, normalise } from '../dom/text.js';
 import { matchesSelector, renderedChildrenOf, renderedParentOf, tagOf } from '../dom/tree.js';
 import { REPEATED_PART_SELECTOR } from '../pointing/suggest.js';
@@ -17,7 +17,6 @@ import { valueApartFromTyping } from './typed-values.js';
 const MOST_TEXTS_OF_ROW = 12;
 const LONGEST_TEXT_OF_ROW = 100;
 const ANY_HEADING = ':is(h1, h2, h3, h4, h5, h6, [role=heading])';
-const ANY_BUTTON = 'button, [role=button]';
 
 /** The role that the agent's outline gives to an element that has none but can be clicked. */
 export const CLICKABLE_ROLE = 'clickable';
@@ -72,9 +71,9 @@ export function isRowOrCard(element) {
   const isAlike = (/** @type {Element | null} */ other) =>
     other &&
     tagOf(other) === tagOf(element) &&
-    !areFormGroups(element, other) &&
     (structureOf(other) === structureOf(element) ||
-      (firstButtonTextOf(other) && firstButtonTextOf(other) === firstButtonTextOf(element)));
+      (firstButtonTextOf(other) && firstButtonTextOf(other) === firstButtonTextOf(element))) &&
+    !areFormGroups(element, other);
   return [element.previousElementSibling, element.nextElementSibling].some(isAlike);
 }
 

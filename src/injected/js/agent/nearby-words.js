@@ -1,12 +1,13 @@
 // Reads the words around a control that is in no row.
 //
-// Such a control may be in a lone card, which the page can fill with another record. Nothing in the
-// DOM marks the edges of that card. So the card is taken to be the smallest element around the
-// control that has any words, together with the words before that element in the next larger one.
-// The smallest may be only the card's footer, and a record's name usually comes before its buttons.
+// Such a control may be in a lone card: a part of the page that shows one record at a time, such as
+// a detail pane. Nothing in the DOM marks the edges of that card, so two sets of words are read.
+// The first is the words in the control's nearest ancestor that has any. That ancestor may be only
+// the card's footer, and a record's name usually comes before its buttons. So the second is the
+// words that come before that ancestor, within the nearest element around it that has such words.
 // For a control that is directly in the body, only the words before it count.
 
-import { isCheckboxOrRadio, isField } from '../dom/controls.js';
+import { ANY_BUTTON, isCheckboxOrRadio, isField } from '../dom/controls.js';
 import { isContentElement, normalise } from '../dom/text.js';
 import { matchesSelector, renderedChildrenOf, renderedParentOf } from '../dom/tree.js';
 import { oncePerElement } from './once-per-element.js';
@@ -16,7 +17,7 @@ import { valueApartFromTyping } from './typed-values.js';
 const MOST_NEARBY_TEXTS = 60;
 /** The elements whose text says nothing of what a control beside them acts on. */
 const UNRELATED_TO_NEIGHBOURS =
-  'button, [role=button], label, nav, output, time, [aria-live], ' +
+  `${ANY_BUTTON}, label, nav, output, time, [aria-live], ` +
   '[role=status], [role=alert], [role=timer], [role=log], [role=progressbar]';
 /** A time such as "5 minutes ago", which changes too slowly to be seen running. */
 const RELATIVE_TIME = /\b\d+ ?[a-z]+ ago\b/g;

@@ -1,8 +1,8 @@
-// Finds the numbers that run by themselves, as those of a clock or a countdown do.
+// Finds running numbers: those that keep changing by themselves, as in a clock or a countdown.
 //
 // A number beside a control may be all that tells two records apart, so a reference ends when that
 // number changes. Beside a countdown, no reference would then last long enough to be used. The text
-// does not show which kind a number is, so this file watches how the number behaves.
+// does not show whether a number names a record or is running, so this file watches how it changes.
 
 import { renderedChildrenOf, renderedParentOf } from '../dom/tree.js';
 import { countOfInputEvents } from './inputs.js';
@@ -14,8 +14,8 @@ const MOST_WATCHED_TEXTS = 100;
 
 /**
  * A text with a number. `path` has the index of each node from the root element down to the text,
- * because a redraw may replace the nodes. `outlined` is the text as an outline had it before it was
- * known to be running.
+ * because a redraw may replace the nodes. `text` is the text now. `outlined` is the text in the
+ * last outline that was made before its number was known to be running.
  * @typedef {{ path: number[], text: string, outlined: string, isRunning: boolean,
  *   lastChange?: { time: number, inputCount: number } }} WatchedText
  */

@@ -4,6 +4,9 @@ import { roleOf } from '../aria/roles.js';
 import { splitWords } from './text.js';
 import { closest, closestRendered, matchesSelector, tagOf } from './tree.js';
 
+/** A selector for buttons, by tag or by role. */
+export const ANY_BUTTON = 'button, [role=button]';
+
 /** A selector for the controls that a click on any of their descendants operates. */
 const CLICKED_CONTROLS = 'button, [role=button], [role=checkbox], [role=radio], [role=switch]';
 
